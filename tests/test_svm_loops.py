@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.metrics.pairwise import rbf_kernel
 
+from lib.svm import BudgetedSVC
 from lib.svm.fourier import FourierMap
 from lib.svm.kernels import RBFKernel
 from lib.svm.loops.adagrad import AdaGradState, adagrad_pass
@@ -97,6 +98,14 @@ def test_merging_and_removal(n_classes, zeros, how, budget):
         assert np.median(errors) < 0.05
     else:
         assert max(errors) < 1e-4
+
+
+def test_merging_far_vectors_leaves_no_number_whose_square_is_subnormal():
+    rng = np.random.default_rng(0)
+    X, y = (rng.random((2000, 200)) < 0.1).astype(float), rng.integers(0, 3, 2000)
+    model = BudgetedSVC(budget=5, gamma=1, epochs=3, random_state=0).fit(X, y)
+    vectors = model.support_vectors_.astype(float)
+    assert (vectors[vectors != 0] ** 2).min() > np.finfo(np.float32).smallest_normal
 
 
 def error_of_run(n_classes, zeros, how, budget, seed):

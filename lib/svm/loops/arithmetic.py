@@ -25,6 +25,12 @@ def dot(a: np.ndarray, b: np.ndarray) -> np.float32:
 
 
 @compiled
+def flushed(x: np.float32) -> np.float32:
+    """x, or 0 if its square would be subnormal: some processors are very slow with such numbers."""
+    return x * (abs(x) > f32(1e-15))
+
+
+@compiled
 def first_least(values: np.ndarray, ties: np.ndarray) -> int:
     """Where the least of ``values`` stands; among equals, the one that is least in ``ties``."""
     choice = 0

@@ -14,6 +14,7 @@ from lib.svm.loops.arithmetic import (
     exp_minus,
     f32,
     first_least,
+    flushed,
     hinge_step,
     position,
     recent_share,
@@ -157,7 +158,7 @@ def add_vector(
         basis.sums[c, partner] = own * coef[c] + other * basis.sums[c, partner]
         basis.average[c, partner] = own * mean[c] + other * basis.average[c, partner]
     for d in every(len(x)):
-        x[d] = h * x[d] + (1 - h) * basis.vectors[d, partner]
+        x[d] = flushed(h * x[d] + (1 - h) * basis.vectors[d, partner])
     basis.origins[partner] = -1
     place(basis, partner, x, block, i, later)
 
