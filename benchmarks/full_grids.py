@@ -1,11 +1,10 @@
 """The slides' experiment on all 60,000 rows of MNIST: the exact grid and four approximate ones.
 
-About two hours. Times are CPU seconds on one thread. Each grid also runs on the first 6,000 rows.
-Each gamma is a search of its own, so that a stopped run resumes. The exact grid so computes its
-distances seven times, where one search would share them.
+About two and a half hours. Times are CPU seconds on one thread. Each grid also runs on the first
+6,000 rows. Each gamma is a search of its own, so that a stopped run resumes. The exact grid so
+computes its distances seven times, where one search would share them.
 """
 
-import math
 import warnings
 from typing import Any
 
@@ -18,25 +17,19 @@ from benchmarks.recording import Record
 DATA = {6000: "mnist", 60000: "full mnist"}
 
 
-def grid(record: Record, method: str, model: Any, rows: int, limit: float) -> tuple[float, Any]:
-    """A search's seconds and scores. No further gamma is begun after ``limit`` seconds."""
-    seconds, folds = 0.0, []
-    for g in LOG2_GAMMA:
-        if seconds < limit:
-            part = record.measure(f"{method} {rows} {g}", search, DATA[rows], model, [g])
-            seconds += part["seconds"]
-            folds.append(part["folds"])
-    return seconds, np.concatenate(folds, axis=1)
+def grid(record: Record, method: str, model: Any, rows: int) -> np.ndarray:
+    """A search's scores, of shape (C, gamma, fold)."""
+    parts = [
+        record.measure(f"{method} {rows} {g}", search, DATA[rows], model, [g]) for g in LOG2_GAMMA
+    ]
+    return np.concatenate([part["folds"] for part in parts], axis=1)
 
 
 def main() -> None:
-    record, limit = Record("full_grids", ["numba"]), math.inf
+    record = Record("full_grids", ["numba"])
     for method, model in ({"Exact": EXACT} | approximations("mnist")).items():
-        grid(record, method, model, 6000, math.inf)
-        seconds, folds = grid(record, method, model, 60000, limit)
-        if method == "Exact":  # an approximation that takes longer has lost
-            limit = seconds
-        for c, g in choices(folds):
+        grid(record, method, model, 6000)
+        for c, g in choices(grid(record, method, model, 60000)):
             record.measure(f"refit {c} {g}", refit, "full mnist", c, g)
 
 
