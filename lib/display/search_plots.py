@@ -3,6 +3,7 @@
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
@@ -23,8 +24,7 @@ def plot_search_curves(search: Any, ax: Axes | None = None) -> Axes:
         style: Any = {"color": colour, "marker": marker, "capsize": 2, "elinewidth": 0.8}
         ax.errorbar(own["size"], own["score"], own["std_error"], label=learner, **style)
     ax.set(xscale="log", xlabel="Training rows", ylabel="Validation score")
-    sizes = sorted(set(scored.loc[scored["learner"] == leaders.iloc[0], "size"]))
-    ax.set_xticks(sizes)
+    ax.set_xticks(np.unique(np.geomspace(ax.dataLim.xmin, ax.dataLim.xmax, 3).round()))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     ax.xaxis.set_minor_formatter(NullFormatter())
     ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))

@@ -42,8 +42,8 @@ def html_report(name: str, folder: Path, search: Any) -> str:
             "importance": importance(search).nlargest(MOST_SHOWN, "mean"),
         }
         if len(search.classes_) == 2 and len(set(search._validation.truth)) == 2:
-            values["roc"] = _png(partial(_plot_roc, search._validation), 4)
-            values["calibration"] = _png(partial(_plot_calibration, search._validation), 4)
+            values["roc"] = _png(partial(_plot_roc, search._validation))
+            values["calibration"] = _png(partial(_plot_calibration, search._validation))
     template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     return jinja2.Environment(autoescape=True).from_string(template).render(values)
 
@@ -70,7 +70,6 @@ def _plot_roc(held: Any, ax: Axes) -> Axes:
     ax.plot(false, true, color=COLOURS[0], label=f"Area {auc(false, true):.3f}")
     ax.plot([0, 1], [0, 1], ":", color="#888888", label="Guessing")
     ax.set(xlabel="Share of the others flagged wrongly", ylabel="Share of the class found")
-    ax.legend(frameon=False, loc="lower right")
     return ax
 
 
@@ -80,12 +79,14 @@ def _plot_calibration(held: Any, ax: Axes) -> Axes:
     ax.plot(said, real, "o-", color=COLOURS[0], label="A tenth of the rows")
     ax.plot([0, 1], [0, 1], ":", color="#888888", label="Perfect")
     ax.set(xlabel="Predicted probability", ylabel="Share that was in the class")
-    ax.legend(frameon=False, loc="upper left")
     return ax
 
 
-def _png(plot: Any, width: float = 7.5) -> str:
-    figure, image = Figure((width, 3.6), dpi=110, layout="constrained"), io.BytesIO()
-    plot(figure.subplots()).spines[["top", "right"]].set_visible(False)
-    figure.savefig(image, format="png")
+def _png(plot: Any) -> str:
+    """The plot, narrow enough to read on a phone, so with its legend beneath it."""
+    figure, image = Figure((4.1, 4.2), dpi=110, layout="constrained"), io.BytesIO()
+    ax = plot(figure.subplots())
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(0, -0.2))
+    figure.savefig(image, format="png", bbox_inches="tight")
     return base64.b64encode(image.getvalue()).decode()
