@@ -4,6 +4,7 @@ About ten minutes. Times are CPU seconds on one thread.
 """
 
 import warnings
+from collections.abc import Sequence
 from itertools import product
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -30,14 +31,14 @@ from benchmarks.recording import Record, timed
 from benchmarks.svm_speed import sgd_pipeline
 
 
-def nystroem_search(name: str) -> dict[str, Any]:
+def nystroem_search(name: str, log2_gammas: Sequence[int] = LOG2_GAMMA) -> dict[str, Any]:
     """scikit-learn's own tools: 500 Nyström features, cached between values of C, and SGD."""
     X, _, y, _ = load(name)
     fold_rows, epochs = len(y) * 2 // 3, approximations(name)["AdaGrad"].epochs
     steps = Nystroem(n_components=500, random_state=0), sgd_pipeline(1, 1, 1, 1, epochs, 0)[-1]
     cells = [
         {"sgdclassifier__alpha": [1 / (2.0**c * fold_rows)], "nystroem__gamma": [2.0**g]}
-        for c, g in product(LOG2_C, LOG2_GAMMA)
+        for c, g in product(LOG2_C, log2_gammas)
     ]
     with TemporaryDirectory() as cache:
         grid = GridSearchCV(make_pipeline(*steps, memory=cache), cells, cv=FOLDS, refit=False)
