@@ -40,7 +40,7 @@ assert round(accuracy.loc["Merging", "a9a"] - scored.loc["a9a", "Merging"], 1) =
 took, scored = took.loc["mnist"], scored.loc["mnist"]
 assert round(scored.max() - scored["linear"]) == 6
 assert abs(scored["Nyström"] - scored["Merging"]) < 0.02 and took["Nyström"] < took["Merging"]
-assert round(took["Nyström"] / took["AdaGrad"]) == 5
+assert 4 < took["Nyström"] / took["AdaGrad"] < 5
 
 # %% after full-size
 assert round(sizes.loc["Exact", "search (min)"]) == 39
