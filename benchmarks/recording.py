@@ -20,9 +20,8 @@ class Record:
 
     def __init__(self, name: str, packages: Iterable[str] = ()) -> None:
         self.path = RECORDS / f"{name}.json"
-        self.results: dict[str, Any] = {}
-        if self.path.exists():
-            self.results = json.loads(self.path.read_text(encoding="utf-8"))["results"]
+        self.stored = json.loads(self.path.read_bytes()) if self.path.exists() else {}
+        self.results: dict[str, Any] = self.stored.get("results", {})
         self.about = {
             "format": 1,
             "command": f"python -m benchmarks.{name}",
@@ -37,6 +36,11 @@ class Record:
     def measure(self, key: str, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """The result stored under ``key``, which is first measured if there is none."""
         if key not in self.results:
+            if self.stored and self.stored["hardware"] != self.about["hardware"]:
+                raise SystemExit(
+                    f"{self.path} holds times from another machine ({self.stored['hardware']}). "
+                    "Delete it to measure them all on this one."
+                )
             self.results[key] = _rounded(function(*args, **kwargs))
             print(f"{key}: {json.dumps(self.results[key])[:400]}", flush=True)
             self._save()
