@@ -1,7 +1,7 @@
 """The slides' experiment on all 60,000 rows of MNIST: the exact grid and four approximate ones.
 
 The two searches of ``peer_grids`` run beside them, and each search also runs on the first 6,000
-rows. About three hours. Times are CPU seconds on one thread. Each gamma is a search of its own, so
+rows. About two hours. Times are CPU seconds on one thread. Each gamma is a search of its own, so
 that a stopped run resumes. The exact grid so computes its distances seven times, where one search
 would share them.
 """

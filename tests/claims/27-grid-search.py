@@ -43,16 +43,25 @@ assert abs(scored["Nyström"] - scored["Merging"]) < 0.02 and took["Nyström"] <
 assert 4 < took["Nyström"] / took["AdaGrad"] < 5
 
 # %% after full-size
-assert round(sizes.loc["Exact", "search (min)"]) == 39
-assert [round(seconds_on(m, 60000) / seconds_on(m, 6000)) for m in ("AdaGrad", "Exact")] == [9, 57]
-ratios = sizes.filter(like="time ratio")
-assert ratios.loc["AdaGrad"].iloc[0] < 2 and round(ratios.loc["AdaGrad"].iloc[1]) == 10
+assert round(sizes.loc["Exact", "search (min)"]) == 19
+lossless = ["Merging", "Projection", "Nyström"]
+growth = {m: seconds_on(m, 60000) / seconds_on(m, 6000) for m in sizes.index}
+assert round(growth["Exact"]) == 49 and all(8.5 < growth[m] < 11 for m in ["AdaGrad", *lossless])
+small, large = (sizes[f"time ratio, {rows:,} rows"] for rows in (6000, 60000))
+assert list(small.index[small > 1]) == ["AdaGrad", "linear"]
+assert large[lossless].min() > 1 and large[lossless].idxmax() == "Projection"
+assert large.idxmax() == "AdaGrad" and max(small["Dual"], large["Dual"]) < 1
+loss = sizes.loc["Exact", "test accuracy (%)"] - sizes["test accuracy (%)"]
+assert (loss[lossless] <= 0).all() and round(loss["AdaGrad"], 1) == 1.8
 assert list(sizes.loc["AdaGrad", ["log₂ C", "log₂ γ"]]) == result("mnist", "AdaGrad")["chosen"]
-assert round(sizes.iloc[0, -1] - sizes.loc["AdaGrad", "test accuracy (%)"], 1) == 1.8
-dual = parts("Dual", 60000)
-assert (ratios.loc["Dual"] < 1).all() and len(dual) == 6
-assert round(sum(part["seconds"] for part in dual[-2:]) / seconds_on("Dual", 60000), 2) == 0.85
-assert max(np.max(part["folds"]) for part in dual[-2:]) < 0.6
+refits = {m: final_model(m)["seconds"] for m in sizes.index.drop("linear")}
+charged = {m: seconds_on(m, 60000) + refits[m] for m in refits}
+assert max(refits.values()) < 30 and round(charged["Exact"] / charged["Projection"]) == 4
+assert round(charged["Nyström"] / charged["Projection"], 1) == 1.6
+assert large["linear"] < large["Projection"] and 6.5 < loss["linear"] < 7
+narrow = parts("Dual", 60000)[-3:]
+assert sum(part["seconds"] for part in narrow) > 0.9 * seconds_on("Dual", 60000)
+assert max(np.max(part["folds"]) for part in narrow) < 0.6
 
 # %% after e0dd170c
 assert (uneven[["AdaGrad", "Merging", "Projection"]] < 1.5).all()
