@@ -84,6 +84,15 @@ def test_equation_1_is_typeset(phone):
     expect(phone.locator("div.math mjx-container").first).to_be_visible()
 
 
+def test_a_wide_maths_font_on_the_readers_machine_does_not_widen_the_page(phone):
+    phone.goto((HTML / "book/12-worth-of-a-test.html").as_uri())
+    phone.evaluate("MathJax.startup.promise.then(() => 1)")
+    phone.add_style_tag(content="mjx-assistive-mml math { font-size: 400% }")
+    hidden = phone.locator("span.math mjx-assistive-mml math")
+    assert hidden.evaluate_all("all => all.some((own) => own.getBoundingClientRect().right > 390)")
+    assert phone.evaluate("document.documentElement.scrollWidth") <= 390
+
+
 def test_a_choice_shows_its_own_feedback_and_no_other(phone):
     phone.goto((HTML / "book/01-first-ranking.html").as_uri())
     section = phone.locator("#check-your-understanding")
