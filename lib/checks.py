@@ -1,38 +1,90 @@
-"""Argument checks whose errors name the cause."""
+"""Argument checks whose errors name the cause.
+
+A setting's type says what it may be, as in ``k: Count`` or ``solver: Literal["adagrad", "dual"]``.
+"""
 
 import math
 import warnings
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from difflib import get_close_matches
-from importlib.util import find_spec
 from inspect import signature
 from numbers import Integral, Real
-from typing import Any
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 
-def check_count(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
+class Rule(NamedTuple):
+    """A number of some ``kind`` for which a condition ``holds``, and how to ask for one."""
+
+    wanted: str
+    kind: type
+    holds: Callable[[float], bool]
 
 
-def check_number(
-    name: str, value: Any, *, whole: bool = False, zero: bool = False, also: Collection[Any] = ()
-) -> None:
-    """``value`` must be finite and above 0 (or, with ``zero``, at least 0), or among ``also``."""
-    if isinstance(value, Integral if whole else Real) and not isinstance(value, bool):
-        number: Any = value
-        if 0 < number < math.inf or (zero and number == 0):
+Count = Annotated[int, Rule("a whole number of at least 1", Integral, lambda n: n >= 1)]
+Whole = Annotated[int, Rule("a whole number of at least 0", Integral, lambda n: n >= 0)]
+Positive = Annotated[float, Rule("a finite number above 0", Real, lambda x: 0 < x < math.inf)]
+Size = Annotated[float, Rule("a finite number of at least 0", Real, lambda x: 0 <= x < math.inf)]
+Limit = Annotated[float, Rule("a number above 0", Real, lambda x: x > 0)]  # it may be infinite
+Share = Annotated[float, Rule("a number between 0 and 1", Real, lambda x: 0 < x < 1)]
+Probability = Annotated[float, Rule("a number from 0 to 1", Real, lambda x: 0 <= x <= 1)]
+
+
+def check(name: str, value: Any, allowed: Any) -> None:
+    """Refuse a ``value`` that the type ``allowed`` rules out, under the argument's ``name``."""
+    wanted = []
+    for option in _options(allowed):
+        if isinstance(option, Rule):
+            fits = isinstance(value, option.kind) and not isinstance(value, bool)
+            fits = fits and option.holds(value)
+        else:
+            fits = isinstance(value, Hashable) and value == option
+        if fits:
             return
-    elif isinstance(value, str | None) and value in also:
-        return
-    wanted = f"a {'whole' if whole else 'finite'} number {'of at least' if zero else 'above'} 0"
-    raise ValueError(f"{name} must be {' or '.join([wanted, *map(repr, also)])}, not {value!r}.")
+        wanted.append(option.wanted if isinstance(option, Rule) else repr(option))
+    if wanted:
+        raise ValueError(f"{name} must be {' or '.join(wanted)}, not {value!r}.")
+
+
+def _options(allowed: Any) -> list[object]:
+    """The rules and the single values in a type; or none, if any part of it says nothing."""
+    if get_origin(allowed) is Annotated:
+        return list(allowed.__metadata__)
+    if get_origin(allowed) is Literal:
+        return list(get_args(allowed))
+    if allowed is bool:
+        return [True, False]
+    if allowed is NoneType:
+        return [None]
+    if get_origin(allowed) not in (Union, UnionType):
+        return []
+    parts = [_options(part) for part in get_args(allowed)]
+    return [option for part in parts for option in part] if all(parts) else []
+
+
+def check_fields(settings: Any) -> None:
+    """Check each field of the dataclass ``settings`` against its type."""
+    for field in fields(settings):
+        check(field.name, getattr(settings, field.name), field.type)
+
+
+class Checked:
+    """A dataclass whose fields are checked as it is made."""
+
+    def __post_init__(self) -> None:
+        check_fields(self)
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     if not isinstance(value, Hashable) or value not in choices:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_type(name: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must be a {kind.__name__}, not {type(value).__name__}.")
 
 
 def check_known(kind: str, names: Iterable[str], known: Collection[str]) -> None:
@@ -51,16 +103,6 @@ def check_has_columns(found: Collection[object], required: Collection[str]) -> N
         )
 
 
-def check_share(name: str, value: float) -> None:
-    if not (isinstance(value, Real) and 0 < value < 1):
-        raise ValueError(f"{name} must lie between 0 and 1, not {value!r}.")
-
-
-def check_seed(value: object) -> None:
-    if isinstance(value, str | float) or (isinstance(value, Integral) and int(value) < 0):
-        raise ValueError(f"random_state must be a whole number from 0, or None, not {value!r}.")
-
-
 def check_selector(name: str, value: object) -> None:
     if isinstance(value, type) or not callable(value):
         raise ValueError(f"{name} must be a function or an object such as PCC(), not {value!r}.")
@@ -70,19 +112,6 @@ def check_selector(name: str, value: object) -> None:
         raise ValueError(f"{name} must take the two arguments (trial, prior): {error}.") from None
 
 
-def check_memory(n_bytes: float, setting: str) -> None:
-    """Refuse now what would otherwise end in swapping, or in the process being killed."""
-    if n_bytes <= 2**27 or not find_spec("psutil"):  # a browser has none
-        return
-    import psutil
-
-    if n_bytes > (free := psutil.virtual_memory().available):
-        raise ValueError(
-            f"{setting} needs about {n_bytes / 1e9:,.1f} GB of memory on these data, but "
-            f"{free / 1e9:,.1f} GB are free. Lower it."
-        )
-
-
 def listed(items: Iterable[object], most: int = 8) -> str:
     """The ``items`` for a message: the first ``most`` of them, and a count of the rest."""
     items = list(items)
@@ -90,9 +119,9 @@ def listed(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(map(str, items[:most])) + more
 
 
-def warn_of(notes: Iterable[str]) -> None:
+def warn_of(notes: Iterable[str], category: type[Warning] = UserWarning) -> None:
     for note in notes:
-        warnings.warn(note, stacklevel=3)
+        warnings.warn(note, category, stacklevel=3)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_array, column_or_1d
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.metaestimators import available_if
 
 MOST_FRACTIONAL_CLASSES = 10
@@ -96,6 +96,16 @@ def checked_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:
     if weights.shape != (n_rows,) or (weights < 0).any():
         raise ValueError(f"sample_weight must hold {n_rows} numbers, none of them negative.")
     return weights
+
+
+def accuracy(
+    model: BaseEstimator, X: object, y: np.ndarray, sample_weight: ArrayLike | None = None
+) -> float:
+    """Unlike scikit-learn's scorer, it takes any labels, and spends no time on checking them."""
+    predicted = model.predict(X)
+    check_consistent_length(predicted, y)
+    weights = None if sample_weight is None else checked_weights(sample_weight, len(y))
+    return float(np.average(predicted == y, weights=weights))
 
 
 def for_libsvm(X: np.ndarray | sparse.spmatrix) -> np.ndarray | sparse.csr_matrix:

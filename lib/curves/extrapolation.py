@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import nnls
 
-from lib.checks import check_number
+from lib.checks import Positive, check
 from lib.curves.table import Curves, check_curves
 
 GROWTH = 0.1, 3  # the powers of the rows between which a learner's time is taken to grow
@@ -195,7 +195,7 @@ def forecast(
     check_curves("prior", prior)
     index = pd.Index(np.ravel(rows), name="rows")
     for size in index:
-        check_number("rows", size)
+        check("rows", size, Positive)
     last_size, last_score = sizes[-1], scores[-1]
     ahead = np.maximum(index, last_size)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from lib.checks import check_known, check_number
+from lib.checks import Size, check, check_known
 from lib.curves.tidy import checked_meta_features, checked_rows
 
 
@@ -95,7 +95,7 @@ class Curves:
         if feature_costs is not None:
             self.feature_costs = {str(name): cost for name, cost in dict(feature_costs).items()}
         for name, cost in self.feature_costs.items():
-            check_number(f"feature_costs of {name!r}", cost, zero=True)
+            check(f"feature_costs of {name!r}", cost, Size)
 
     def __repr__(self) -> str:
         note = "" if self.timed else ", no times"

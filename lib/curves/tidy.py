@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from lib.checks import check_has_columns
+from lib.checks import check_has_columns, check_type
 
 REQUIRED_COLUMNS = ("dataset", "learner", "size", "score")
 OPTIONAL_COLUMNS = ("time", "run", "family")
@@ -32,8 +32,7 @@ def checked_rows(frame: pd.DataFrame) -> pd.DataFrame:
 
     An error names the first faulty row by its index label.
     """
-    if not isinstance(frame, pd.DataFrame):
-        raise ValueError(f"frame must be a DataFrame, not {type(frame).__name__}.")
+    check_type("frame", frame, pd.DataFrame)
     check_columns(frame.columns)
     if frame.empty:
         raise ValueError("The curves have no rows.")
@@ -73,8 +72,7 @@ def checked_meta_features(table: pd.DataFrame | None) -> pd.DataFrame:
     """The ``table`` of meta-features, with names as text and values as numbers."""
     if table is None:
         return pd.DataFrame()
-    if not isinstance(table, pd.DataFrame):
-        raise ValueError(f"meta_features must be a DataFrame, not {type(table).__name__}.")
+    check_type("meta_features", table, pd.DataFrame)
     table = table.rename(index=str)
     for kind, names in (("row for data set", table.index), ("column", table.columns)):
         if names.has_duplicates:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from lib.checks import check_count, check_known, check_number
+from lib.checks import Count, Limit, check, check_known
 from lib.curves.table import Curves, check_curves
 
 
@@ -75,7 +75,7 @@ class Trial(ABC):
         size = self.n_rows if size is None else size
         if (learner, size) not in self._paid:
             check_known("learner", [learner], self.learners)
-            check_count("size", size)
+            check("size", size, Count)
             if size > self.n_rows:
                 raise ValueError(f"size {size} exceeds the {self.n_rows} training rows.")
             self._paid[learner, size] = self._run(learner, int(size), seconds)
@@ -132,8 +132,7 @@ class ReplayTrial(Trial):
 
     def __init__(self, curves: Curves, dataset: str, time_budget: float = math.inf) -> None:
         check_curves("curves", curves)
-        if time_budget != math.inf:
-            check_number("time_budget", time_budget)
+        check("time_budget", time_budget, Limit)
         self.time_budget = time_budget
         recorded = curves.select([dataset])
         meta_features = {name: float(one[0]) for name, one in recorded.meta_columns().items()}

@@ -1,6 +1,5 @@
 """Several selectors on the same curves, measured alike."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from lib.checks import check_choice, check_known, check_number, check_selector
+from lib.checks import Size, check, check_choice, check_known, check_selector, warn_of
 from lib.curves import Curves, Selector
 from lib.curves.table import check_curves
 from lib.evaluation.latex import latex_table
@@ -257,7 +256,7 @@ def compare(
     for name, selector in selectors.items():
         check_selector(repr(name), selector)
     check_curves("curves", curves)
-    check_number("tolerance", tolerance, zero=True)
+    check("tolerance", tolerance, Size)
     groups = pd.Series(
         curves.families if leave_out == "family" else curves.datasets, curves.datasets
     )
@@ -272,6 +271,5 @@ def compare(
         )
         for name, selector in selectors.items()
     }
-    for caution in cautions(replays, tolerance):
-        warnings.warn(caution, stacklevel=2)
+    warn_of(cautions(replays, tolerance))
     return Comparison(replays, groups, tolerance)

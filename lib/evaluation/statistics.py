@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from lib.checks import check_choice, check_count, check_share
+from lib.checks import Count, Share, check, check_choice, check_type
 from lib.curves.significance import corrected_t_test
 from lib.curves.tidy import check_columns, checked_rows
 
@@ -48,9 +48,8 @@ def tied_with_best(
         only if its mean equals the best one.
     """
     check_choice("test", test, ("corrected", "welch"))
-    check_share("alpha", alpha)
-    if not isinstance(runs, pd.DataFrame):
-        raise ValueError(f"runs must be a DataFrame of single runs, not {type(runs).__name__}.")
+    check("alpha", alpha, Share)
+    check_type("runs", runs, pd.DataFrame)
     check_columns(runs.columns)
     for column in ("run", "validation_size") if test == "corrected" else ("run",):
         if column not in runs:
@@ -100,8 +99,8 @@ def bootstrap_mean(
     With ``groups``, such as families, whole groups are resampled. ``n_resamples`` draws, seeded
     by ``random_state``, give an interval at the level ``confidence``.
     """
-    check_share("confidence", confidence)
-    check_count("n_resamples", n_resamples)
+    check("confidence", confidence, Share)
+    check("n_resamples", n_resamples, Count)
     values = np.asarray(values, dtype=float)
     if values.ndim != 1 or not np.isfinite(values).all() or (geometric and (values <= 0).any()):
         wanted = "finite, positive" if geometric else "finite"
@@ -157,7 +156,7 @@ def rank_test(values: pd.DataFrame, alpha: float = 0.05) -> RankTest:
     The critical difference is ``q * sqrt(K (K + 1) / (12 N))``, where q is the upper ``alpha``
     quantile of the range of K standard normal variables.
     """
-    check_share("alpha", alpha)
+    check("alpha", alpha, Share)
     n, k = values.shape
     if min(n, k) < 2:
         raise ValueError("A rank test needs at least two selectors, and two data sets or families.")

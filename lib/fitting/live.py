@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics import check_scoring
 from sklearn.utils import check_consistent_length, column_or_1d
 
-from lib.checks import check_count
+from lib.checks import Count, check
 from lib.curves import Measurement, Trial, schedule
 from lib.fitting.evaluator import Candidate, Evaluator, Job, seeded
 from lib.fitting.scoring import Scoring
@@ -104,7 +104,7 @@ def measure_curves(
     ``random_state`` are as in :class:`LiveTrial`. A failed fit has no score, and its ``reason`` in
     that column.
     """
-    check_count("n_runs", n_runs)
+    check("n_runs", n_runs, Count)
     wanted = None if sizes is None else list(sizes)
     rows = []
     for run in range(n_runs):

@@ -10,10 +10,9 @@ from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils import check_consistent_length
 
 from lib.checks import listed
-from lib.labels import checked_weights, coded_labels, label_array, matched_labels
+from lib.labels import accuracy, coded_labels, label_array, matched_labels
 from lib.leaks import Rows
 
 Cut: TypeAlias = float | np.ndarray | None  # a threshold for the second class, or a weight for each
@@ -86,10 +85,7 @@ class Model(Pipeline):
 
     def score(self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy on ``X``. A label of ``y`` may be the number that a class's name spells."""
-        predicted, labels = self.predict(X), matched_labels(y, self.classes_)
-        check_consistent_length(predicted, labels)
-        weights = checked_weights(sample_weight, len(labels))
-        return float(np.average(predicted == labels, weights=weights))
+        return accuracy(self, X, matched_labels(y, self.classes_), sample_weight)
 
     def _as_labels(self, classes: np.ndarray) -> np.ndarray:
         return classes if self.labels_ is None else self.labels_[classes]

@@ -12,7 +12,7 @@ import warnings
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection, wait
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Self
 
 import cloudpickle
@@ -21,13 +21,13 @@ from threadpoolctl import threadpool_limits
 
 from lib.checks import writing
 from lib.fitting.evaluator import Evaluator, Fit, Job, as_reason, failure
+from lib.memory import free_bytes
 
 # A fork starts in milliseconds, which makes killing cheap, but only Linux forks safely. Elsewhere
 # loky starts a new interpreter, without running the user's script again.
 USE_FORK = sys.platform == "linux"
 POLL = 0.02  # seconds
 CRASHED = "its process crashed"
-OUR_CGROUPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 class Worker:
@@ -180,24 +180,6 @@ def evaluate_and_save(evaluator: Evaluator, job: Job, file: Path | None) -> Fit:
     except Exception as error:  # a full disk, or a model that cannot be pickled
         return failure(job, fit.cost, as_reason(error))
     return replace(fit, save_time=time.monotonic() - start)
-
-
-def free_bytes() -> float:
-    """The memory that is free, within the limits of any container, Slurm job or systemd unit."""
-    files = []  # where Linux keeps the limits of our control group, and of each group above it
-    for line in OUR_CGROUPS.read_text().splitlines() if OUR_CGROUPS.exists() else []:
-        _, controllers, name = line.split(":", 2)
-        group = PurePosixPath(name.lstrip("/"))
-        for folder in [group, *group.parents]:
-            if not controllers:  # the second version of control groups
-                files.append(CGROUPS / folder / "memory.max")
-            elif "memory" in controllers.split(","):
-                files.append(CGROUPS / "memory" / folder / "memory.limit_in_bytes")
-    free = psutil.virtual_memory().available
-    for file in files:
-        with suppress(OSError, ValueError):  # there is no such file, or it says "max"
-            free = min(free, int(file.read_text()) - psutil.Process().memory_info().rss)
-    return free
 
 
 def serve(pipe: Connection, evaluator: Evaluator | Path, n_threads: int, parent: int) -> None:

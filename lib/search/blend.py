@@ -1,5 +1,6 @@
 """A weighted average of classifiers."""
 
+from dataclasses import dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ from lib.leaks import Rows
 Member: TypeAlias = tuple[str, float, float, BaseEstimator]
 
 
+@dataclass(repr=False, eq=False)
 class Blend(ClassifierMixin, BaseEstimator):
     """Averages the probabilities of ``members``, each a ``(name, weight, sharpness, classifier)``.
 
@@ -20,8 +22,7 @@ class Blend(ClassifierMixin, BaseEstimator):
 
     predicts_the_likeliest = True
 
-    def __init__(self, members: list[Member]) -> None:
-        self.members = members
+    members: list[Member]
 
     def fit(self, X: Rows, y: np.ndarray) -> Self:
         self.classes_ = np.unique(y)

@@ -3,13 +3,11 @@
 import math
 import sys
 import time
-import warnings
 from copy import copy
-from dataclasses import replace
-from numbers import Real
+from dataclasses import KW_ONLY, dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -23,7 +21,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from lib.checks import check_choice, check_number, check_selector
+from lib.checks import Positive, Probability, check_fields, check_selector, warn_of
 from lib.curves import Curves, Selector
 from lib.fitting.evaluator import Evaluator, Fit
 from lib.fitting.model import spread
@@ -46,6 +44,7 @@ from lib.tables.frames import Rows, to_pandas
 WINDING_UP = 0.05  # seconds, to make the tables
 
 
+@dataclass(repr=False, eq=False)
 class BudgetSearch(ClassifierMixin, BaseEstimator):
     """Try classifiers on your table until time is up, and blend the best.
 
@@ -144,38 +143,21 @@ class BudgetSearch(ClassifierMixin, BaseEstimator):
     ('bayes', [0, 0])
     """
 
-    def __init__(
-        self,
-        time_budget: float = 60,
-        candidates: dict[str, BaseEstimator] | None = None,
-        selector: Selector | None = None,
-        scoring: Scoring = "accuracy",
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        *,
-        cv: BaseCrossValidator | int | None = None,
-        prior: Curves | None = None,
-        memory_limit: float | None = None,
-        verbose: int = 0,
-        ensemble: bool | str = "auto",
-        split: str = "auto",
-        threshold: float | str | None = "auto",
-        spaces: dict[str, Space] | None = None,
-    ) -> None:
-        self.time_budget = time_budget
-        self.candidates = candidates
-        self.selector = selector
-        self.scoring = scoring
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.cv = cv
-        self.prior = prior
-        self.memory_limit = memory_limit
-        self.verbose = verbose
-        self.ensemble = ensemble
-        self.split = split
-        self.threshold = threshold
-        self.spaces = spaces
+    time_budget: Positive = 60
+    candidates: dict[str, BaseEstimator] | None = None
+    selector: Selector | None = None
+    scoring: Scoring = "accuracy"
+    n_jobs: int | None = None
+    random_state: int | np.random.RandomState | None = None
+    _: KW_ONLY
+    cv: BaseCrossValidator | int | None = None
+    prior: Curves | None = None
+    memory_limit: Positive | None = None
+    verbose: int = 0
+    ensemble: bool | Literal["auto"] = "auto"
+    split: Literal["auto", "random"] = "auto"
+    threshold: Probability | Literal["auto"] | None = "auto"
+    spaces: dict[str, Space] | None = None
 
     def fit(
         self,
@@ -221,7 +203,7 @@ class BudgetSearch(ClassifierMixin, BaseEstimator):
         candidates = make_candidates(models, table.schema, task, n_threads, seed, notes)
         prior = prior_for(candidates, self.prior, self.scoring, are_ours, notes)
         # Whoever read a Table has seen its warnings.
-        _warn_of(notes if isinstance(X, Table) else table.warnings + notes)
+        warn_of(notes if isinstance(X, Table) else table.warnings + notes)
 
         blends = are_ours if self.ensemble == "auto" else bool(self.ensemble)
         evaluator = Evaluator(task, candidates, keeps_predictions=True, blended=blends)
@@ -231,10 +213,10 @@ class BudgetSearch(ClassifierMixin, BaseEstimator):
         if params:
             board = result.leaderboard
             board["params"] = [params.get(name, {}) for name in board["learner"]]
-        _warn_of(result.warnings)
+        warn_of(result.warnings)
         warned = table.warnings + notes + result.warnings
         self._publish(replace(result, warnings=warned, seconds=time.monotonic() - start), X)
-        _warn_of(self.result_.cautions(), ScoreWarning)
+        warn_of(self.result_.cautions(), ScoreWarning)
         return self
 
     def _search(self, table: Table, worker: Worker, prior: Curves, start: float) -> Result:
@@ -316,14 +298,7 @@ class BudgetSearch(ClassifierMixin, BaseEstimator):
         return float(scorer(model, to_pandas(X), labels, **weights))
 
     def _check_parameters(self) -> None:
-        check_number("time_budget", self.time_budget)
-        check_number("memory_limit", 1 if self.memory_limit is None else self.memory_limit)
-        check_choice("ensemble", self.ensemble, ("auto", True, False))
-        is_probability = isinstance(self.threshold, Real) and 0 <= float(self.threshold) <= 1
-        if not is_probability and self.threshold not in ("auto", None):
-            raise ValueError(
-                f"threshold must be 'auto', None, or from 0 to 1, not {self.threshold!r}."
-            )
+        check_fields(self)
         if self.selector is not None:
             check_selector("selector", self.selector)
         if not (isinstance(self.scoring, str) or callable(self.scoring)):
@@ -365,11 +340,6 @@ class BudgetSearch(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.non_deterministic = True  # what fits into the time varies
         return tags
-
-
-def _warn_of(notes: list[str], category: type[Warning] = UserWarning) -> None:
-    for note in notes:
-        warnings.warn(note, category, stacklevel=3)
 
 
 def _print_progress(fit: Fit) -> None:

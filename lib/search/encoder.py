@@ -1,5 +1,6 @@
 """From cleaned rows to what a learner takes."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -20,6 +21,7 @@ MOST_CODES = 100  # if more columns of numbers look like codes, they are counts 
 BLOCK = 50_000  # cells that are encoded at once: they stay in the processor's cache
 
 
+@dataclass(repr=False, eq=False)
 class Encoder(TransformerMixin, BaseEstimator):
     """Encode a ``ColumnCleaner``'s ``n_numbers`` numbers and ``n_codes`` category codes.
 
@@ -29,11 +31,10 @@ class Encoder(TransformerMixin, BaseEstimator):
     counted without its part of the rows, so that its own label cannot leak into them.
     """
 
-    def __init__(
-        self, n_numbers: int, n_codes: int, scale: bool = True, shares: bool = True
-    ) -> None:
-        self.n_numbers, self.n_codes, self.scale = n_numbers, n_codes, scale
-        self.shares = shares
+    n_numbers: int
+    n_codes: int
+    scale: bool = True
+    shares: bool = True
 
     def fit(self, X: Matrix, y: ArrayLike) -> Self:
         self.fit_transform(X, y)

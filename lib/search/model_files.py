@@ -73,6 +73,7 @@ TRUSTED = [  # by today's names, as a stored model's are translated first
     "lib.search.stoppable.Forest",
     "lib.search.stoppable.Network",
     "lib.svm.adagrad.AdaGrad",
+    "lib.svm.adagrad.AdaGradState",
     "lib.svm.budgeted.BudgetedSVC",
     "lib.svm.distributed.packed.PPackSVM",
     "lib.svm.distributed.psvm.PSVM",
@@ -82,7 +83,6 @@ TRUSTED = [  # by today's names, as a stored model's are translated first
     "lib.svm.kernels.OtherKernel",
     "lib.svm.kernels.RBFKernel",
     "lib.svm.kernels.Rescaler",
-    "lib.svm.loops.adagrad.AdaGradState",
     "lib.svm.merging.Basis",
     "lib.svm.merging.MergingSGD",
     "lib.svm.projection.ProjectingSGD",
@@ -98,6 +98,7 @@ for module, names in TRUSTED_IN_LIBRARIES.items():
     TRUSTED += [f"{module}.{name}" for name in names.split()]
 # The name in a stored model, and the name today.
 MOVED = {
+    "lib.svm.loops.adagrad.AdaGradState": "lib.svm.adagrad.AdaGradState",
     "lib.svm.loops.merging.Basis": "lib.svm.merging.Basis",
     "lib.svm.rows.Rescaler": "lib.svm.kernels.Rescaler",
     "lib.data.cleaner.ColumnCleaner": "lib.tables.cleaner.ColumnCleaner",
@@ -258,11 +259,9 @@ def load_model(folder: str | PathLike[str]) -> Model:
         )
     content = path.read_bytes()
     try:
-        if manifest["format"] < FORMAT:
-            model = _from_bytes(_with_todays_names(content))
+        model = _from_bytes(_with_todays_names(content))
+        if manifest["format"] < 4:
             upgrade(model)
-        else:
-            model = _from_bytes(content)
     except OSError:
         raise
     except UnsavableError as error:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lib.checks import check_number
+from lib.checks import Positive, check
 from lib.curves import forecast
 from lib.curves.extrapolation import DEVIATIONS, ceiling_of, seconds_at, time_growth
 from lib.fitting.evaluator import Fit, last_step
@@ -58,7 +58,7 @@ class Outlook:
         """The ``score``, ``low``, ``high`` and ``seconds`` on each of these ``rows``."""
         index = pd.Index(np.ravel(rows), name="rows")
         for size in index:
-            check_number("rows", size)
+            check("rows", size, Positive)
         table = pd.DataFrame(np.nan, index, ["score", "low", "high"])
         if self.can_tell:
             table = self._scores(index, self.noise)

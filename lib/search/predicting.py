@@ -1,13 +1,12 @@
 """A saved model's predictions for a file."""
 
 import re
-import warnings
 from collections.abc import Collection
 from os import PathLike
 
 import pandas as pd
 
-from lib.checks import check_share
+from lib.checks import Probability, check, warn_of
 from lib.search.model_files import load_model, read_manifest
 from lib.tables.content import naming
 from lib.tables.new_rows import read_new_rows
@@ -43,7 +42,7 @@ def predict_file(
     """
     model, manifest = load_model(folder), read_manifest(folder)
     if threshold is not None:
-        check_share("threshold", threshold)
+        check("threshold", threshold, Probability)
         if len(model.classes_) != 2:
             raise ValueError(f"A threshold needs two classes, not {len(model.classes_)}.")
         model.threshold_ = threshold
@@ -53,8 +52,7 @@ def predict_file(
     )
     if proba and not hasattr(model[-1], "predict_proba") and "sharpness_" not in vars(model):
         notes.append("These probabilities rank the rows, but were never calibrated.")
-    for note in notes:
-        warnings.warn(note, stacklevel=2)
+    warn_of(notes)
 
     with naming(path):
         if proba:

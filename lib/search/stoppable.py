@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Self
@@ -106,6 +107,7 @@ def _part(
     return X[chosen], y[chosen], None if weights is None else np.asarray(weights)[chosen]
 
 
+@dataclass(repr=False, eq=False)
 class Boosting(Stoppable):
     """LightGBM's boosted trees. The first ``n_codes`` columns are categories.
 
@@ -118,17 +120,12 @@ class Boosting(Stoppable):
     SETTLED = 0.002  # a round that gains less than this share of the loss × rate has gained nothing
     TIMED_ROWS = 64
 
-    def __init__(
-        self,
-        n_codes: int = 0,
-        rate: float = 0.1,
-        rounds: int | None = None,
-        settings: dict[str, float] | None = None,
-        n_jobs: int = 1,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_codes, self.rate, self.rounds, self.settings = n_codes, rate, rounds, settings
-        self.n_jobs, self.random_state = n_jobs, random_state
+    n_codes: int = 0
+    rate: float = 0.1
+    rounds: int | None = None
+    settings: dict[str, float] | None = None
+    n_jobs: int = 1
+    random_state: int | None = None
 
     def predict_proba(self, X: Matrix) -> np.ndarray:
         rounds = int(self.found_["rounds"])
@@ -202,6 +199,7 @@ class Boosting(Stoppable):
         return {key: value for key, value in super().__getstate__().items() if key != "_booster"}
 
 
+@dataclass(repr=False, eq=False)
 class Forest(Stoppable):
     """A random forest or, if ``extra``, extra trees, with these ``settings``."""
 
@@ -209,16 +207,11 @@ class Forest(Stoppable):
     LARGE = 1_000_000  # cells, with which even one round could overrun the time
     MOST_SHARES = 40_000  # leaves × classes in a tree, or a forest could take gigabytes
 
-    def __init__(
-        self,
-        extra: bool = True,
-        rounds: int = 8,
-        settings: dict[str, float] | None = None,
-        n_jobs: int = 1,
-        random_state: int | None = None,
-    ) -> None:
-        self.extra, self.rounds, self.settings = extra, rounds, settings
-        self.n_jobs, self.random_state = n_jobs, random_state
+    extra: bool = True
+    rounds: int = 8
+    settings: dict[str, float] | None = None
+    n_jobs: int = 1
+    random_state: int | None = None
 
     def _rounds(
         self, X: Matrix, y: np.ndarray, weights: Weights, held_out: HeldOut, deadline: float
@@ -235,6 +228,7 @@ class Forest(Stoppable):
                 yield math.nan
 
 
+@dataclass(repr=False, eq=False)
 class Network(Stoppable):
     """scikit-learn's neural network with these hidden ``layers``. It draws rows by weight.
 
@@ -244,13 +238,9 @@ class Network(Stoppable):
     ROWS = 4000  # about as many in each round, so that a small table makes several passes
     patience = 6
 
-    def __init__(
-        self,
-        layers: tuple[int, ...] = (96, 48),
-        rounds: int | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.layers, self.rounds, self.random_state = layers, rounds, random_state
+    layers: tuple[int, ...] = (96, 48)
+    rounds: int | None = None
+    random_state: int | None = None
 
     def _rounds(
         self, X: Matrix, y: np.ndarray, weights: Weights, held_out: HeldOut, deadline: float

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.metrics import get_scorer
 
+from lib.checks import warn_of
 from lib.fitting.pipelines import prepared
 from lib.fitting.preparation import make_task
 from lib.fitting.task import Scoring, Task
@@ -74,8 +75,7 @@ def search_svm(
         notes=notes,
         n_folds=folds,
     )
-    for note in notes:
-        warnings.warn(note, stacklevel=2)
+    warn_of(notes)
     baseline_score = _score_of_guessing(task)
 
     if estimator is None:

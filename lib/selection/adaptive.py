@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from lib.checks import check_choice, check_count, check_number, check_seed
+from lib.checks import Checked, Count, Limit, Positive, Whole
 from lib.curves import Curves, Measurement, Trial
 from lib.curves.extrapolation import GROWTH, seconds_at, stretch, unstretch
 from lib.curves.trial import check_arguments
@@ -230,7 +230,7 @@ class Options(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Adaptive:
+class Adaptive(Checked):
     """Update beliefs about all scores and costs after each measurement, and choose the next.
 
     Each prior data set is a *scenario* of how the new one may turn out, which every measurement
@@ -266,25 +266,14 @@ class Adaptive:
     'QuadraticDiscriminantAnalysis'
     """
 
-    tolerance: float = 0.01
-    similarity: float | None = 2
-    shrinkage: float = 0.05
+    tolerance: Positive = 0.01
+    similarity: Positive | None = 2
+    shrinkage: Positive = 0.05
     update_scores: bool = True
     update_costs: bool = True
-    sample_margin: float = 2
-    n_draws: int = 32
-    random_state: int | None = 0
-
-    def __post_init__(self) -> None:
-        check_number("tolerance", self.tolerance)
-        check_number("similarity", self.similarity, also=[None])
-        check_number("shrinkage", self.shrinkage)
-        check_choice("update_scores", self.update_scores, (True, False))
-        check_choice("update_costs", self.update_costs, (True, False))
-        if self.sample_margin != math.inf:
-            check_number("sample_margin", self.sample_margin)
-        check_count("n_draws", self.n_draws)
-        check_seed(self.random_state)
+    sample_margin: Limit = 2
+    n_draws: Count = 32
+    random_state: Whole | None = 0
 
     def __call__(self, trial: Trial, prior: Curves) -> None:
         """Measure on ``trial`` until nothing is left to learn, or no time, guided by ``prior``."""

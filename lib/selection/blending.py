@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lib.checks import check_count
+from lib.checks import Count, check
 
 
 def greedy_blend(errors: np.ndarray, n_rounds: int = 20) -> np.ndarray:
@@ -18,7 +18,7 @@ def greedy_blend(errors: np.ndarray, n_rounds: int = 20) -> np.ndarray:
     >>> greedy_blend(np.array([[0.4, 0.0], [0.0, 0.4], [0.3, 0.3]])).tolist()
     [0.5, 0.5, 0.0]
     """
-    check_count("n_rounds", n_rounds)
+    check("n_rounds", n_rounds, Count)
     flat = np.reshape(errors, (len(errors), -1))
     G = flat @ flat.T  # a blend with the weights w has the loss w G w
     counts, weights, least = np.zeros(len(G)), np.zeros(len(G)), np.inf

@@ -1,24 +1,27 @@
 """The paper's three equations. Each takes whole arrays, and broadcasts over leading axes."""
 
 from numbers import Real
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.checks import check_choice
+from lib.checks import Rule, check
 
 # Seconds. A clock can read zero, and Equation 3 divides by a root of the time.
 TIME_FLOOR = 1e-4
-METRICS = ("squared", "manhattan")
+Metric = Literal["squared", "manhattan"]
+# Far below 1, the root overflows and every learner would tie.
+Root = Annotated[float, Rule("at least 0.05", Real, lambda r: r >= 0.05)]
 
 
-def curve_distance(new: ArrayLike, old: ArrayLike, metric: str = "squared") -> np.ndarray:
+def curve_distance(new: ArrayLike, old: ArrayLike, metric: Metric = "squared") -> np.ndarray:
     """Equation 1: ``sum over learners and sizes of (new - old) ** 2``.
 
     The last two axes are learners and sample sizes. ``metric="manhattan"`` sums absolute
     differences instead. A gap (NaN) in ``new`` is skipped; any other gap in ``old`` gives NaN.
     """
-    check_choice("metric", metric, METRICS)
+    check("metric", metric, Metric)
     difference = np.where(np.isnan(new), 0, np.subtract(new, old))
     terms = difference**2 if metric == "squared" else np.abs(difference)
     return np.atleast_2d(terms).sum(axis=(-2, -1))
@@ -42,7 +45,7 @@ def a3r_prime(score: ArrayLike, time: ArrayLike, r: float = 32) -> np.ndarray:
 
     ``score`` is an accuracy, and ``time`` is in seconds.
     """
-    check_r(r)
+    check("r", r, Root)
     if np.any(np.less(score, 0)):
         raise ValueError("A3R′ needs scores of at least 0: it would reward a slow negative one.")
     return np.asarray(score) / np.maximum(time, TIME_FLOOR) ** (1 / r)
@@ -63,9 +66,3 @@ def a3r(
 def merit(score: np.ndarray, time: np.ndarray, r: float | None) -> np.ndarray:
     """What a selector ranks by: the A3R′ of ``score`` and ``time``, or with no ``r`` the score."""
     return score if r is None else a3r_prime(score, time, r)
-
-
-def check_r(r: float | None) -> None:
-    # Far below 1, the root overflows and every learner would tie.
-    if r is not None and not (isinstance(r, Real) and r >= 0.05):
-        raise ValueError(f"r must be at least 0.05, not {r!r}.")

@@ -7,16 +7,20 @@ halving and learning-curve cross-validation spend samples to avoid full fits.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Integral
+from typing import Annotated
 
 import numpy as np
 
-from lib.checks import check_choice, check_count, check_number
+from lib.checks import Checked, Count, Rule, Size
 from lib.curves import Curves, Measurement, Trial, schedule
 from lib.curves.trial import check_arguments
-from lib.selection.equations import a3r, merit
+from lib.selection.equations import Root, a3r, merit
 from lib.selection.ranking import AverageRank, RankingSelector, best_first, for_learners, mean_ranks
 
 LEAST_POINTS = 3  # on a curve, before LCCV may prune its learner
+POWER_OF_TWO = Rule("a power of two from 2", Integral, lambda n: n > 1 and not math.log2(n) % 1)
+Factor = Annotated[int, POWER_OF_TWO]
 
 
 def expected_gains(scores: np.ndarray, times: np.ndarray, best: int, r: float | None) -> np.ndarray:
@@ -34,7 +38,7 @@ def expected_gains(scores: np.ndarray, times: np.ndarray, best: int, r: float | 
 
 
 @dataclass(frozen=True, kw_only=True)
-class ActiveTesting:
+class ActiveTesting(Checked):
     """Test next the learner that gained most over the best so far, on the prior data sets.
 
     Average Rank chooses the first learner and breaks ties. All prior data sets count alike.
@@ -53,7 +57,7 @@ class ActiveTesting:
     25
     """
 
-    r: float | None = 32
+    r: Root | None = 32
 
     def __call__(self, trial: Trial, prior: Curves) -> None:
         """Test every learner of ``trial``, by the duels in ``prior``."""
@@ -90,7 +94,7 @@ def greedy_choices(losses: np.ndarray, costs: np.ndarray) -> Iterator[int]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class GreedyPortfolio(RankingSelector):
+class GreedyPortfolio(RankingSelector, Checked):
     """Order the learners so that the loss on the prior data sets falls fastest.
 
     Parameters
@@ -122,7 +126,6 @@ class GreedyPortfolio(RankingSelector):
             trial.measure(learner)
 
     def _choices(self, trial: Trial, prior: Curves) -> Iterator[str]:
-        check_choice("per_second", self.per_second, (True, False))
         scores, times = for_learners(trial, prior).full()
         costs = np.ones(len(trial.learners))
         if self.per_second:
@@ -135,7 +138,7 @@ class GreedyPortfolio(RankingSelector):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SuccessiveHalving(RankingSelector):
+class SuccessiveHalving(RankingSelector, Checked):
     """Train all learners on a sample, keep the better half, double the sample, and repeat.
 
     The rounds end when one learner is left or the rows run out. The survivors rank first, and
@@ -159,8 +162,8 @@ class SuccessiveHalving(RankingSelector):
     'LinearDiscriminantAnalysis'
     """
 
-    factor: int = 2
-    min_size: int = 64
+    factor: Factor = 2
+    min_size: Count = 64
 
     def rank(self, trial: Trial, prior: Curves | None = None) -> list[str]:
         check_arguments(trial, prior, needs_prior=False)
@@ -181,13 +184,10 @@ class SuccessiveHalving(RankingSelector):
         return alive + dropped
 
     def _sizes(self, n_rows: int) -> list[int]:
-        check_count("min_size", self.min_size)
-        check_count("factor", self.factor)
-        doublings = math.log2(self.factor)
-        if doublings < 1 or doublings % 1:
-            raise ValueError(f"factor must be 2, 4, 8 or a higher power of two, not {self.factor}.")
         powers_of_two = schedule(n_rows)[:-1:2]
-        return [size for size in powers_of_two if size >= self.min_size][:: int(doublings)]
+        return [size for size in powers_of_two if size >= self.min_size][
+            :: int(math.log2(self.factor))
+        ]
 
 
 def optimistic_score(before: Measurement, last: Measurement, n_rows: int, margin: float) -> float:
@@ -202,7 +202,7 @@ def optimistic_score(before: Measurement, last: Measurement, n_rows: int, margin
 
 
 @dataclass(frozen=True, kw_only=True)
-class LCCV:
+class LCCV(Checked):
     """Take the learners in turn, and double each one's sample while it might still win.
 
     Pruned learners are evaluated last. A trial gives one score at each size, so a
@@ -224,12 +224,11 @@ class LCCV:
     18
     """
 
-    r: float | None = 32
-    margin: float = 0.005
+    r: Root | None = 32
+    margin: Size = 0.005
 
     def __call__(self, trial: Trial, prior: Curves) -> None:
         """Test or prune each learner of ``trial``, in the order that ``prior`` suggests."""
-        check_number("margin", self.margin, zero=True)
         best_score, pruned = -math.inf, []
         for learner in AverageRank(r=self.r).rank(trial, prior):
             if best_score > -math.inf and self._is_hopeless(trial, learner, best_score):

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from lib.checks import check_share
+from lib.checks import Checked, Share
 from lib.curves import Curves, Trial
 from lib.selection.adaptive import TIMES
 from lib.selection.experience import filled, meta_differences, regression_adjusted
@@ -48,7 +49,7 @@ def informative_tests(
 
 
 @dataclass(frozen=True, kw_only=True)
-class LowRank:
+class LowRank(Checked):
     """In rounds of doubling time, evaluate informative learners and then those predicted best.
 
     The rank grows by one after each round that finds a better learner.
@@ -70,12 +71,10 @@ class LowRank:
     19
     """
 
-    threshold: float = 0.05
+    threshold: Share | Literal[1] = 0.05
 
     def __call__(self, trial: Trial, prior: Curves) -> None:
         """Test every learner of ``trial``, by a model of the errors in ``prior``."""
-        if self.threshold != 1:
-            check_share("threshold", self.threshold)
         scores, times = for_learners(trial, prior).full()
         costs = _predicted_costs(meta_differences(trial, prior), times)
         values, vectors = learner_vectors(1 - filled(scores, 0.5))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from lib.checks import check_choice, check_count, check_known, check_seed
+from lib.checks import Checked, Count, Whole, check_known
 from lib.curves import Curves, Trial, sample_sizes
-from lib.selection.equations import METRICS, adaptation_coefficient, check_r, curve_distance, merit
+from lib.selection.equations import Metric, Root, adaptation_coefficient, curve_distance, merit
 from lib.selection.ranking import RankingSelector, for_learners
 
 
@@ -47,7 +47,7 @@ class Ballots(NamedTuple):
 
 
 def nearest(
-    new: np.ndarray, old: np.ndarray, was_run: np.ndarray, pairs: np.ndarray, k: int, metric: str
+    new: np.ndarray, old: np.ndarray, was_run: np.ndarray, pairs: np.ndarray, k: int, metric: Metric
 ) -> tuple[np.ndarray, np.ndarray]:
     """Lines 6 to 9: each pair's k nearest data sets, and their distances."""
     # Equation 1 is one term for each learner, so M terms serve all pairs.
@@ -135,7 +135,7 @@ def ballot_table(ballots: Ballots, datasets: Sequence[str], best: str, comp: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class PCC(RankingSelector):
+class PCC(RankingSelector, Checked):
     """Pairwise Curve Comparison: data sets with similar partial curves vote on each pair.
 
     Parameters
@@ -166,21 +166,13 @@ class PCC(RankingSelector):
     'QuadraticDiscriminantAnalysis'
     """
 
-    n_samples: int = 5
-    k: int = 9
+    n_samples: Count = 5
+    k: Count = 9
     adapt: bool = True
     smaller_sample: bool = True
-    r: float | None = None
-    metric: str = "squared"
-    random_state: int | None = 0
-
-    def __post_init__(self) -> None:
-        check_count("k", self.k)
-        check_r(self.r)
-        check_choice("metric", self.metric, METRICS)
-        check_choice("adapt", self.adapt, (True, False))
-        check_choice("smaller_sample", self.smaller_sample, (True, False))
-        check_seed(self.random_state)
+    r: Root | None = None
+    metric: Metric = "squared"
+    random_state: Whole | None = 0
 
     def rank(self, trial: Trial, prior: Curves) -> list[str]:
         unseats = self.unseats(trial, prior)
@@ -242,7 +234,7 @@ class PCC(RankingSelector):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SAM:
+class SAM(Checked):
     """Recommend the one learner that does best on data sets with similar partial curves.
 
     This is Leite and Brazdil's method as the PCC paper describes it: the first pass of
@@ -272,11 +264,11 @@ class SAM:
     'ExtraTreesClassifier'
     """
 
-    n_samples: int = 5
-    k: int = 9
+    n_samples: Count = 5
+    k: Count = 9
     adapt: bool = True
-    metric: str = "manhattan"
-    random_state: int | None = 0
+    metric: Metric = "manhattan"
+    random_state: Whole | None = 0
 
     def choose(self, trial: Trial, prior: Curves) -> str:
         """The recommendation for the new data set, ``trial``, given the ``prior`` curves."""

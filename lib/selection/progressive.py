@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lib.checks import check_share
+from lib.checks import Checked, Share
 from lib.curves import Curves, Measurement, Trial, fit_law, schedule
 from lib.curves.extrapolation import (
     GROWTH,
@@ -110,7 +110,7 @@ class Plan(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Progressive:
+class Progressive(Checked):
     """Grow each learner's sample while its forecast gain is worth the cost, within a deadline.
 
     Each learner starts on a sample, and each of its fits gets four times the seconds of the last.
@@ -138,13 +138,11 @@ class Progressive:
     ('ExtraTreesClassifier', 48310)
     """
 
-    first_share: float = 0.02
-    last_share: float = 0.6
+    first_share: Share = 0.02
+    last_share: Share = 0.6
 
     def __call__(self, trial: Trial, prior: Curves) -> None:
         """Measure on ``trial`` until no time or no larger sample is left, guided by ``prior``."""
-        check_share("first_share", self.first_share)
-        check_share("last_share", self.last_share)
         past = experience(trial, prior)
         runners = line_up(trial, past, prior.n_rows)
         budget = trial.time_left

@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
-from lib.checks import check_count, check_seed
+from lib.checks import Checked, Count, Whole
 from lib.curves import Curves, Trial, sample_sizes
 from lib.curves.trial import check_arguments
-from lib.selection.equations import merit
+from lib.selection.equations import Root, merit
 
 DECIMALS = 10  # equal distances must tie, whatever the order of their terms
 
@@ -68,7 +68,7 @@ def for_learners(trial: Trial, prior: Curves) -> Curves:
 
 
 @dataclass(frozen=True, kw_only=True)
-class AverageRank(RankingSelector):
+class AverageRank(RankingSelector, Checked):
     """Rank the learners by their mean rank on the prior data sets.
 
     Parameters
@@ -86,7 +86,7 @@ class AverageRank(RankingSelector):
     'RandomForestClassifier'
     """
 
-    r: float | None = None
+    r: Root | None = None
 
     def rank(self, trial: Trial, prior: Curves) -> list[str]:
         scores, times = for_learners(trial, prior).full()
@@ -94,7 +94,7 @@ class AverageRank(RankingSelector):
 
 
 @dataclass(frozen=True, kw_only=True)
-class BestOnSample(RankingSelector):
+class BestOnSample(RankingSelector, Checked):
     """Rank the learners by their score on one sample of the new data set.
 
     Parameters
@@ -114,8 +114,8 @@ class BestOnSample(RankingSelector):
     'QuadraticDiscriminantAnalysis'
     """
 
-    n_samples: int = 5
-    r: float | None = None
+    n_samples: Count = 5
+    r: Root | None = None
 
     def rank(self, trial: Trial, prior: Curves | None = None) -> list[str]:
         check_arguments(trial, prior, needs_prior=False)
@@ -147,7 +147,7 @@ class FastestFirst(RankingSelector):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RandomOrder(RankingSelector):
+class RandomOrder(RankingSelector, Checked):
     """Try the learners in a random order, drawn from ``random_state`` and the data set's name.
 
     With no ``random_state``, a replay gives the mean over many seeds.
@@ -161,11 +161,10 @@ class RandomOrder(RankingSelector):
     19
     """
 
-    random_state: int | None = None
+    random_state: Whole | None = None
 
     def rank(self, trial: Trial, prior: Curves | None = None) -> list[str]:
         check_arguments(trial, prior, needs_prior=False)
-        check_seed(self.random_state)
         # With the seed alone, a replay would use one order, lucky or not, on every data set.
         seed = None if self.random_state is None else [self.random_state, *trial.name.encode()]
         order = np.random.default_rng(seed).permutation(len(trial.learners))
@@ -173,7 +172,7 @@ class RandomOrder(RankingSelector):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MetaFeatureNeighbours(RankingSelector):
+class MetaFeatureNeighbours(RankingSelector, Checked):
     """Average Rank over the k prior data sets whose meta-features are nearest the new one's.
 
     It uses the meta-features known for the new data set. A prior data set that lacks one is
@@ -196,11 +195,10 @@ class MetaFeatureNeighbours(RankingSelector):
     'ExtraTreesClassifier'
     """
 
-    k: int = 9
-    r: float | None = None
+    k: Count = 9
+    r: Root | None = None
 
     def rank(self, trial: Trial, prior: Curves) -> list[str]:
-        check_count("k", self.k)
         neighbours = for_learners(trial, prior).select(self._nearest(trial, prior))
         return best_first(trial.learners, -mean_ranks(merit(*neighbours.full(), self.r)))
 

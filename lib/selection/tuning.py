@@ -12,10 +12,10 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 from scipy.special import ndtr
 
-from lib.checks import check_choice, check_known
+from lib.checks import Checked, Count, Whole, check_known
 from lib.curves import Curves, Trial
 from lib.selection.equations import TIME_FLOOR
-from lib.selection.later_methods import SuccessiveHalving
+from lib.selection.later_methods import Factor, SuccessiveHalving
 from lib.selection.ranking import RandomOrder, best_first
 
 N_RANDOM = 3  # evaluations before the surrogate has anything to go on
@@ -53,9 +53,9 @@ class Hyperband(SuccessiveHalving):
     84
     """
 
-    factor: int = 4
-    min_size: int = 128
-    random_state: int | None = None
+    factor: Factor = 4
+    min_size: Count = 128
+    random_state: Whole | None = None
 
     def rank(self, trial: Trial, prior: Curves | None = None) -> list[str]:
         waiting = RandomOrder(random_state=self.random_state).rank(trial)
@@ -98,7 +98,7 @@ def surrogate(
 
 
 @dataclass(frozen=True, eq=False)
-class BayesianOptimisation:
+class BayesianOptimisation(Checked):
     """Train next, on all rows, the configuration with the highest expected improvement.
 
     Parameters
@@ -123,11 +123,10 @@ class BayesianOptimisation:
 
     settings: pd.DataFrame
     per_second: bool = True
-    random_state: int | None = None
+    random_state: Whole | None = None
 
     def __call__(self, trial: Trial, prior: Curves | None = None) -> None:
         """Train every configuration of ``trial``, learning from each which to take next."""
-        check_choice("per_second", self.per_second, (True, False))
         names = RandomOrder(random_state=self.random_state).rank(trial)
         covariance = self._covariance(names)
         tried: list[int] = []

@@ -11,7 +11,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.metrics import check_scoring
 from sklearn.pipeline import Pipeline
 
-from lib.checks import check_count, check_number
+from lib.checks import Count, Positive, check, check_fields
 from lib.curves import schedule
 from lib.fitting.evaluator import Candidate, Evaluator, Job, failure, seeded
 from lib.fitting.scoring import Scoring
@@ -27,18 +27,16 @@ MOST_HELD_OUT = 2000  # rows, for validation and again for testing
 class Settings:
     """The arguments of ``run_study`` that hold for every table."""
 
-    n_splits: int
+    n_splits: Count
     sizes: list[int] | None
-    most_rows: int | None
-    time_limit: float
+    most_rows: Count | None
+    time_limit: Positive
     scoring: Scoring
 
     def __post_init__(self) -> None:
-        check_count("n_splits", self.n_splits)
-        check_count("most_rows", 1 if self.most_rows is None else self.most_rows)
+        check_fields(self)
         for size in self.sizes or ():
-            check_count("size", size)
-        check_number("time_limit", self.time_limit)
+            check("size", size, Count)
         check_scoring(DummyClassifier(), self.scoring)
 
 

@@ -1,6 +1,7 @@
 """AdaGrad over random features, for several values of C in one pass, within a cache."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
@@ -8,14 +9,70 @@ from sklearn.utils.extmath import randomized_svd
 from lib.svm.base import Problem
 from lib.svm.fourier import FourierMap, sample_of
 from lib.svm.kernels import Rows, aligned, slices
-from lib.svm.loops.adagrad import AdaGradState, adagrad_pass
-from lib.svm.loops.arithmetic import INTERCEPT
-from lib.svm.schedule import Clock
+from lib.svm.loops.arithmetic import INTERCEPT, REFRESH, f32, hinge_step, recent_share, summed
+from lib.svm.loops.compiler import compiled, every
+from lib.svm.schedule import Clock, Steps
 
 STEP = 3.0  # for features of unit length
 MOST_WANDER = 0.75  # beyond it, the average of the models tends to cost points of accuracy
 MOST_AXES = 64
 LEFT_BY_AXES = 0.05  # axes that leave a larger share of the variance hardly lengthen the steps
+
+
+class AdaGradState(NamedTuple):
+    """Arrays of shape (scores, B + 1). The last column is the intercept's."""
+
+    sums: np.ndarray  # of the negative gradients
+    squares: np.ndarray  # of the gradients
+    weights: np.ndarray
+    average: np.ndarray
+
+
+@compiled
+def adagrad_pass(
+    state: AdaGradState, features: np.ndarray, order: np.ndarray, eta: np.ndarray, steps: Steps
+) -> None:
+    """Take the ``steps`` on the rows of ``features``, in this ``order``.
+
+    ``weights = rates * sums``, with ``rates = 1 / (lambda t + sqrt(squares) / eta)``. Roots and
+    divisions are slow, so the rates are renewed only every ``REFRESH`` rows.
+    """
+    sums, squares, weights, average = state
+    labels, row_weights, penalty, t = steps
+    n_scores, last = len(weights), weights.shape[1] - 1
+    scores, rates = np.empty(n_scores, f32), np.empty_like(weights)
+    slowness = (1 / eta).astype(f32)
+    # Plain indexing throughout: a view of a row costs as much here as the arithmetic on it.
+    for first in range(0, len(order), REFRESH):
+        end, shrink = min(first + REFRESH, len(order)), f32(penalty[first])
+        for c in range(n_scores):
+            for j in every(last + 1):
+                rates[c, j] = f32(1) / (shrink + np.sqrt(squares[c, j]) * slowness[j])
+                weights[c, j] = rates[c, j] * sums[c, j]
+
+        for position in range(first, end):
+            i = order[position]
+            for c in range(n_scores):
+                score = weights[c, last] * f32(INTERCEPT)
+                for j in every(last):
+                    score += summed(weights[c, j] * features[i, j])
+                scores[c] = score
+            up, down = hinge_step(scores, labels[i])
+            for c, amount in ((up, row_weights[i]), (down, -row_weights[i])):
+                if c >= 0:
+                    for j in every(last):
+                        gradient = amount * features[i, j]
+                        sums[c, j] += gradient
+                        squares[c, j] += gradient * gradient
+                        weights[c, j] += gradient * rates[c, j]
+                    sums[c, last] += amount * INTERCEPT
+                    squares[c, last] += (amount * INTERCEPT) ** 2
+                    weights[c, last] += amount * INTERCEPT * rates[c, last]
+
+        share = recent_share(t + end, end - first)
+        for c in range(n_scores):
+            for j in every(last + 1):
+                average[c, j] += share * (weights[c, j] - average[c, j])
 
 
 def find_axes(features: FourierMap, X: Rows) -> np.ndarray | None:
@@ -73,7 +130,7 @@ class AdaGrad:
         """Features are kept between epochs for as many rows as ``cache_size`` MB can hold."""
         n_rows, width = len(problem.labels), len(self.steps) - 1
         self.clock.n += n_rows
-        shuffled, weights = rng.permutation(n_rows), self.clock.relative(problem.weights)
+        shuffled = rng.permutation(n_rows)
         blocks = [shuffled[rows] for rows in slices(n_rows, width)]
         room = int(cache_size * 2**20 // (4 * width)) if epochs > 1 else 0
         cache = aligned(min(room, n_rows), width)
@@ -88,10 +145,8 @@ class AdaGrad:
                 if epoch == 0 or not kept:
                     self.rows(problem.X[rows], out=z)
                 order = rng.permutation(len(rows)) if epoch else np.arange(len(rows))
-                data = (z, order, problem.labels[rows], weights[rows])
                 for state, C in zip(self.states, Cs, strict=True):
-                    penalty = self.clock.penalties(len(rows), C * problem.class_factor)
-                    adagrad_pass(state, *data, self.steps, self.clock.t, penalty)
+                    adagrad_pass(state, z, order, self.steps, self.clock.steps(problem, rows, C))
                 self.clock.t += len(rows)
 
     def model(self, i: int) -> tuple[np.ndarray, np.ndarray]:

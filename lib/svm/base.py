@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lib.checks import check_number
-from lib.labels import checked_weights, find_classes, label_array, matched_labels
+from lib.checks import Positive, Size, check, check_fields
+from lib.labels import accuracy, checked_weights, find_classes, label_array, matched_labels
 from lib.svm.kernels import Rows
 from lib.svm.loops.compiler import say_once_if_uncompiled, stop_deferring
 
 Seed: TypeAlias = int | np.random.RandomState | None
+Gamma: TypeAlias = Positive | Literal["scale", "auto"]
 ClassWeight: TypeAlias = dict[Hashable, float] | str | None
 
 
@@ -52,6 +53,7 @@ def make_problem(
     class_weight: ClassWeight,
 ) -> Problem:
     """From checked rows, and their labels' positions in ``classes``."""
+    stop_deferring()
     weights = checked_weights(sample_weight, len(labels))
     weights = weights * class_weights(class_weight, classes, labels, weights)[labels]
     if not weights.all():
@@ -73,7 +75,7 @@ def class_weights(
     if not isinstance(given, dict):
         raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {given!r}.")
     for name, weight in given.items():
-        check_number(f"class_weight[{name!r}]", weight, zero=True)
+        check(f"class_weight[{name!r}]", weight, Size)
         # A fold may lack a class, so a spare key is a mistake only if a class is left out.
         if name not in names and not set(names) <= set(given):
             raise ValueError(f"class_weight names {name!r}, which is not among {names}.")
@@ -95,6 +97,16 @@ def _canonical(X: Rows) -> Rows:
         X = sparse.csr_array(X, copy=True)
         X.sum_duplicates()
     return X
+
+
+def _positions(y: np.ndarray, rows: Rows, classes: np.ndarray) -> np.ndarray:
+    check_consistent_length(rows, y)
+    labels = pd.Index(classes).get_indexer(y)
+    if (labels < 0).any():
+        raise ValueError(
+            f"The label {y[labels < 0].tolist()[0]!r} is not among {classes.tolist()}."
+        )
+    return labels
 
 
 def generator(random_state: Seed) -> np.random.Generator:
@@ -122,10 +134,9 @@ def predicted_labels(
 
 
 class KernelClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """A subclass supplies ``_scores``, and calls ``_problem`` or ``_labelled`` from its ``fit``."""
+    """A subclass is a dataclass of its settings, which supplies ``fit`` and ``_scores``."""
 
-    C: float
-    gamma: float | str
+    gamma: Gamma
     class_weight: ClassWeight
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -144,54 +155,53 @@ class KernelClassifier(ClassifierMixin, BaseEstimator, ABC):
 
         Unlike scikit-learn's metric, it takes labels such as 0.5 and 1.5.
         """
-        predictions, labels = self.predict(X), matched_labels(y, self.classes_)
-        check_consistent_length(predictions, labels)
-        weights = checked_weights(sample_weight, len(labels))
-        return float(np.average(predictions == labels, weights=weights))
+        check_is_fitted(self)
+        return accuracy(self, X, matched_labels(y, self.classes_), sample_weight)
 
     @abstractmethod
     def _scores(self, X: Rows) -> np.ndarray: ...
 
-    def _forget(self) -> None:
+    def _begin(self) -> None:
         """Drop an earlier fit, so that none of it outlives a new one that fails or differs."""
         for name in [name for name in vars(self) if name.endswith("_")] + ["_solver"]:
             self.__dict__.pop(name, None)
+        check_fields(self)
+        say_once_if_uncompiled()
 
     def _checked_rows(self, X: ArrayLike, reset: bool) -> Rows:
         return _canonical(validate_data(self, X, accept_sparse="csr", reset=reset))
 
-    def _labelled(
-        self, X: ArrayLike, y: ArrayLike, reset: bool = True, classes: ArrayLike | None = None
-    ) -> tuple[Rows, np.ndarray]:
-        """The checked rows, and their labels' positions in ``classes_``, which ``reset`` sets."""
-        say_once_if_uncompiled()
-        check_number("C", self.C)
-        check_number("gamma", self.gamma, also=("scale", "auto"))
-        y, rows = label_array(y), self._checked_rows(X, reset)
-        check_consistent_length(rows, y)
-        if reset:
-            self.classes_ = find_classes(y if classes is None else label_array(classes))
-        labels = pd.Index(self.classes_).get_indexer(y)
-        if (labels < 0).any():
-            unknown = y[labels < 0].tolist()[0]
-            raise ValueError(f"The label {unknown!r} is not among {self.classes_.tolist()}.")
-        return rows, labels
+    def _labelled(self, X: ArrayLike, y: ArrayLike) -> tuple[Rows, np.ndarray]:
+        """Begin a fit: the checked rows, and their labels' positions in ``classes_``."""
+        self._begin()
+        y, rows = label_array(y), self._checked_rows(X, reset=True)
+        self.classes_ = find_classes(y)
+        return rows, _positions(y, rows, self.classes_)
 
-    def _problem(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None,
-        *,
-        reset: bool = True,
-        classes: ArrayLike | None = None,
-    ) -> Problem:
-        stop_deferring()
-        rows, labels = self._labelled(X, y, reset, classes)
+    def _problem(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Problem:
+        rows, labels = self._labelled(X, y)
         problem = make_problem(rows, labels, self.classes_, sample_weight, self.class_weight)
-        if reset and classes is None:
-            check_two_classes(problem.labels)
+        check_two_classes(problem.labels)
         return problem
+
+    def _batch(
+        self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None, weights: ArrayLike | None
+    ) -> Problem:
+        """As ``_problem``, for a stream. Its first batch comes before there is a ``_solver``."""
+        is_first = not hasattr(self, "_solver")
+        if is_first and classes is None:
+            raise ValueError("classes must be passed on the first call to partial_fit.")
+        if is_first:
+            self._begin()
+            self.classes_ = find_classes(label_array(classes))
+        elif classes is not None and set(label_array(classes)) != set(self.classes_):
+            raise ValueError(f"classes differs from {self.classes_.tolist()}, given at first.")
+        check_fields(self)
+        if self.class_weight == "balanced":
+            raise ValueError("class_weight='balanced' needs all the rows. Give partial_fit a dict.")
+        y, rows = label_array(y), self._checked_rows(X, reset=is_first)
+        labels = _positions(y, rows, self.classes_)
+        return make_problem(rows, labels, self.classes_, weights, self.class_weight)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")

@@ -3,15 +3,17 @@
 import math
 import warnings
 from collections.abc import Collection
-from typing import Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from lib.checks import check_choice, check_memory, check_number
-from lib.svm.base import ClassWeight, KernelClassifier, Problem, Seed, generator
+from lib.checks import Count, Positive, Size, check_choice
+from lib.memory import check_memory
+from lib.svm.base import ClassWeight, Gamma, KernelClassifier, Problem, Seed, generator
 from lib.svm.kernels import (
     KERNEL_NAMES,
     KernelFunction,
@@ -24,11 +26,12 @@ from lib.svm.kernels import (
 )
 from lib.svm.merging import MergingSGD
 from lib.svm.projection import ProjectingSGD
-from lib.svm.schedule import Clock, check_stream_start, count_epochs, stream_gamma
+from lib.svm.schedule import Clock, count_epochs, stream_gamma
 
 LEAST_SPREAD = 0.15  # of 1 - K, below which kernel SGD falls behind the exact SVM at a large C
 
 
+@dataclass(repr=False, eq=False)
 class BudgetedSVC(KernelClassifier):
     """A kernel SVM trained by Pegasos steps, with at most ``budget`` support vectors.
 
@@ -78,40 +81,24 @@ class BudgetedSVC(KernelClassifier):
     20
     """
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        gamma: float | str = "scale",
-        budget: int | str | None = "auto",
-        maintenance: str = "merge",
-        delta: float = 0.05,
-        epochs: int | str = "auto",
-        random_state: Seed = None,
-        *,
-        class_weight: ClassWeight = None,
-        kernel: str | KernelFunction = "rbf",
-        degree: int = 3,
-        coef0: float = 0.0,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.budget = budget
-        self.maintenance = maintenance
-        self.delta = delta
-        self.epochs = epochs
-        self.random_state = random_state
-        self.class_weight = class_weight
-        self.kernel = kernel
-        self.degree = degree
-        self.coef0 = coef0
+    C: Positive = 1.0
+    gamma: Gamma = "scale"
+    budget: Count | Literal["auto"] | None = "auto"
+    maintenance: Literal["merge", "project", "remove"] = "merge"
+    delta: Size = 0.05
+    epochs: Count | Literal["auto"] = "auto"
+    random_state: Seed = None
+    _: KW_ONLY
+    class_weight: ClassWeight = None
+    kernel: str | KernelFunction = "rbf"
+    degree: Count = 3
+    coef0: float = 0.0
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train from scratch on the rows ``X``, dense or sparse, and their labels ``y``.
 
         ``sample_weight`` multiplies each row's C.
         """
-        self._forget()
-        self._check_parameters()
         problem = self._problem(X, y, sample_weight)
         epochs = count_epochs(self.epochs, len(problem.labels))
         self._start(problem, stream=False)
@@ -129,23 +116,10 @@ class BudgetedSVC(KernelClassifier):
 
         The first call fixes the kernel, and needs ``classes``: every label that will ever come.
         """
-        first = not hasattr(self, "_solver")
-        check_stream_start(self, classes, first)
-        self._check_parameters()
-        problem = self._problem(X, y, sample_weight, reset=first, classes=classes)
-        if first:
+        problem = self._batch(X, y, classes, sample_weight)
+        if not hasattr(self, "_solver"):
             self._start(problem, stream=True)
         return self._train(problem, epochs=1)
-
-    def _check_parameters(self) -> None:
-        check_number("budget", self.budget, whole=True, also=["auto", None])
-        check_number("delta", self.delta, zero=True)
-        check_number("degree", self.degree, whole=True)
-        check_choice("maintenance", self.maintenance, ["merge", "project", "remove"])
-        if not callable(self.kernel):
-            check_choice("kernel", self.kernel, KERNEL_NAMES)
-        if self.kernel != "rbf" and self.maintenance != "project":
-            raise ValueError("A kernel other than 'rbf' needs maintenance='project'.")
 
     def _start(self, problem: Problem, stream: bool) -> None:
         X, n_scores = problem.X, problem.n_scores
@@ -168,8 +142,11 @@ class BudgetedSVC(KernelClassifier):
         self._clock, self._rng = Clock(float(problem.weights.mean())), generator(self.random_state)
 
     def _make_kernel(self, X: Rows, stream: bool) -> RBFKernel | OtherKernel:
+        if self.kernel != "rbf" and self.maintenance != "project":
+            raise ValueError("A kernel other than 'rbf' needs maintenance='project'.")
         if callable(self.kernel):
             return OtherKernel(self.kernel)
+        check_choice("kernel", self.kernel, KERNEL_NAMES)
         self.gamma_ = stream_gamma(self.gamma, X) if stream else resolve_gamma(self.gamma, X)
         if self.kernel == "rbf":
             return RBFKernel(X, self.gamma_, stream=stream)
@@ -196,13 +173,12 @@ class BudgetedSVC(KernelClassifier):
     def _train(self, problem: Problem, epochs: int) -> Self:
         clock, n_rows, first_id = self._clock, len(problem.labels), self._clock.n
         clock.n += n_rows
-        weights, C = clock.relative(problem.weights), self.C * problem.class_factor
         for _ in range(epochs):
             waiting = self._rng.permutation(n_rows)
             while len(waiting):
                 rows, waiting = np.split(waiting, [self._solver.block_rows()])
-                data = (problem.X[rows], first_id + rows, problem.labels[rows], weights[rows])
-                self._solver.step(*data, clock.t, clock.penalties(len(rows), C))
+                steps = clock.steps(problem, rows, self.C)
+                self._solver.step(problem.X[rows], first_id + rows, steps)
                 clock.t += len(rows)
         self.support_vectors_, self.dual_coef_, self.intercept_ = self._solver.model()
         self.n_iter_ = epochs
@@ -211,7 +187,7 @@ class BudgetedSVC(KernelClassifier):
     def _scores(self, X: Rows) -> np.ndarray:
         basis, coef, kernel = self.support_vectors_, self.dual_coef_, self._solver.kernel
         if isinstance(kernel, RBFKernel):
-            return expansion(X, basis, coef, self.gamma_, np.float32) + self.intercept_
+            return expansion(X, basis, coef, kernel.rescaler) + self.intercept_
         parts = slices(X.shape[0], max(basis.shape))
         return np.concatenate([kernel(X[rows], basis) @ coef.T for rows in parts]) + self.intercept_
 

@@ -7,6 +7,7 @@ A squared distance is |x|^2 + |y|^2 - 2 x.y, which loses its digits if the norms
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from types import MappingProxyType
 from typing import TypeAlias
 
@@ -18,15 +19,22 @@ from sklearn.metrics import pairwise_kernels
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from lib.checks import check_number
+from lib.checks import Count, check
 from lib.svm.loops.compiler import deferred
-from lib.svm.loops.products import Block, compress, multiply_sparse, squared_norms
-from lib.svm.loops.smo import add_kernel_sums, products_to_kernel
+from lib.svm.loops.products import (
+    Block,
+    add_kernel_sums,
+    compress,
+    multiply_sparse,
+    products_to_kernel,
+    squared_norms,
+)
 
 Rows: TypeAlias = "np.ndarray | sparse.csr_array"
 KernelFunction: TypeAlias = Callable[[Rows, Rows], Rows]
 Map: TypeAlias = Callable[..., Iterator[object]]  # the built-in map, or that of a pool of threads
 Tile: TypeAlias = tuple[slice, slice, np.ndarray]  # its rows, its columns and its values
+Parts: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]  # CSR's starts, columns and values
 
 KERNEL_NAMES = ("rbf", "linear", "poly", "sigmoid", "laplacian")
 # These three are in units of 1 / sqrt(gamma).
@@ -111,34 +119,51 @@ class Points:
         With ``triangle``, ``other`` is the last of these rows, and tiles that lie wholly below the
         diagonal are left out.
         """
-        n_features = self.rows.shape[1]
-        narrow = sparse.issparse(self.rows) and n_features <= WIDEST_DENSE
-        if skip_zeros := narrow and self.single:
-            block = Block(*_parts(self.rows), self.norms, NO_ROWS)
         # No width is a multiple of 128, at which a column of a tile would crowd the cache.
-        if n_features < FEW_FEATURES:
+        if self.rows.shape[1] < FEW_FEATURES:
             height, width = 256, 352
         else:
-            height, width = (512, 224) if skip_zeros else (1024, 992)
+            height, width = (512, 224) if self._block else (1024, 992)
         height *= max(1, width // max(len(other), 1))  # a narrow tile can be taller
-        dtype = self.norms.dtype
-        memory = aligned(min(height, len(self)) * min(width, len(other)), dtype=dtype)
+        memory = aligned(min(height, len(self)) * min(width, len(other)), dtype=self.norms.dtype)
         for across in slices(len(other), 1, width):
-            right = other._as_columns(across) if narrow else other.rows[across].T
+            right = other._as_columns(across)
             n_rows = len(self) - len(other) + across.stop if triangle else len(self)
             for down in slices(n_rows, 1, height):
                 shape = (down.stop - down.start, across.stop - across.start)
                 tile = memory[: shape[0] * shape[1]].reshape(shape)
-                if skip_zeros:
-                    _multiply_sparse(block, down.start, right, tile)
-                elif isinstance(right, np.ndarray):
-                    np.matmul(as_dense(self.rows[down]), right, out=tile)
-                else:
-                    tile[:] = safe_sparse_dot(self.rows[down], right, dense_output=True)
+                self._multiply(down, right, tile)
                 yield down, across, tile
 
-    def _as_columns(self, part: slice) -> np.ndarray:
-        """Some of the sparse rows, dense and transposed."""
+    def kernel(self, other: "Points") -> np.ndarray:
+        """The whole of ``K(self, other)``, with the 1 left in."""
+        K = np.empty((len(self), len(other)), self.norms.dtype)
+        self._multiply(slice(0, len(self)), other._columns, K)
+        return to_kernel(K, self.norms, other.norms, self.gamma, less=0)
+
+    @cached_property
+    def _block(self) -> Block | None:
+        """The rows as a compiled loop takes them, if it pays to skip their zeros."""
+        if _is_narrow_and_sparse(self.rows) and self.single:
+            return Block(*_parts(self.rows), self.norms, NO_ROWS)
+        return None
+
+    @cached_property
+    def _columns(self) -> Rows:
+        return self._as_columns(slice(0, len(self)))
+
+    def _multiply(self, down: slice, right: Rows, out: np.ndarray) -> None:
+        if self._block:
+            _multiply_sparse(self._block, down.start, right, out)
+        elif isinstance(right, np.ndarray):
+            np.matmul(as_dense(self.rows[down]), right, out=out)
+        else:
+            out[:] = safe_sparse_dot(self.rows[down], right, dense_output=True)
+
+    def _as_columns(self, part: slice) -> Rows:
+        """Some of the rows, transposed, and dense unless they are very wide."""
+        if not _is_narrow_and_sparse(self.rows):
+            return self.rows[part].T
         starts, columns, values = _parts(self.rows)
         starts = starts[part.start : part.stop + 1]
         stored = slice(starts[0], starts[-1])
@@ -180,22 +205,17 @@ class Points:
 
 
 def to_kernel(
-    products: np.ndarray, row_norms: np.ndarray, norms: np.ndarray, gamma: float
+    products: np.ndarray, row_norms: np.ndarray, norms: np.ndarray, gamma: float, less: int = 1
 ) -> np.ndarray:
-    """In place, from x.y to exp(-gamma |x - y|^2) - 1."""
+    """In place, from x.y to exp(-gamma |x - y|^2), less 1 or 0."""
     if products.dtype == np.float32:
-        products_to_kernel(products, row_norms, norms, np.float32(gamma))
+        products_to_kernel(products, row_norms, norms, np.float32(gamma), less)
         return products
-    return np.expm1(_to_exponents(products, row_norms, norms, gamma), out=products)
-
-
-def _to_exponents(
-    products: np.ndarray, row_norms: np.ndarray, norms: np.ndarray, gamma: float
-) -> np.ndarray:
     products *= 2 * gamma
     products -= gamma * norms
     products -= gamma * row_norms[:, None]
-    return np.minimum(products, 0, out=products)
+    np.minimum(products, 0, out=products)
+    return np.expm1(products, out=products) if less else np.exp(products, out=products)
 
 
 class Rescaler:
@@ -217,6 +237,8 @@ class Rescaler:
 
         # A column that is mostly zero needs no shift, and may be one of millions.
         sample = X[:: max(1, X.shape[0] // 256)]
+        if _is_narrow_and_sparse(sample):
+            sample = as_dense(sample)
         filled = np.asarray((sample != 0).sum(axis=0)).ravel()
         common = np.flatnonzero(2 * filled > sample.shape[0])
         values = as_dense(sample[:, common]).astype(float)
@@ -241,25 +263,23 @@ class Rescaler:
         self.use_blas = few_dense or bool(filled.mean() > MOSTLY_ZERO * sample.shape[0])
 
     def points(self, rows: Rows, dtype: DTypeLike = np.float32) -> Points:
-        parts = list(slices(rows.shape[0], 8 * rows.shape[1], most=2**13))
-        if self.use_blas or not parts:
+        n_rows, width = rows.shape
+        if self.use_blas or not n_rows:
             scaled = np.empty(rows.shape, dtype)
-            for part in parts:
-                scaled[part] = self.dense(rows[part], dtype)
-        elif sparse.issparse(rows) and not len(self._moved_columns()):
-            scaled = self._compressed(rows, dtype)
+            for run in slices(n_rows, 8 * width, most=2**13):
+                scaled[run] = self.dense(rows[run], dtype)
+        elif self._made_dense(rows) and len(runs := list(slices(n_rows, width, most=2**14))) > 1:
+            scaled = sparse.vstack([self.points(rows[run], dtype).rows for run in runs], "csr")
         else:
-            scaled = sparse.vstack([self._compressed(rows[part], dtype) for part in parts], "csr")
+            starts, columns, values = self._non_zeros(rows, dtype)
+            parts = values.copy(), columns.astype(np.int32), starts.astype(np.int32)
+            scaled = sparse.csr_array(parts, rows.shape)
         return Points(scaled, row_norms(scaled, squared=True).astype(dtype))
 
     def block(self, rows: Rows) -> Block:
         """A few rows, as the compiled loops take them."""
-        if self.use_blas:
-            dense = self.dense(rows)
-            starts, columns, values = compress(dense)
-        else:
-            dense = NO_ROWS
-            starts, columns, values = _parts(self._compressed(rows, np.float32))
+        dense = self.dense(rows) if self.use_blas else NO_ROWS
+        starts, columns, values = compress(dense) if self.use_blas else self._non_zeros(rows)
         return Block(starts, columns, values, squared_norms(starts, values), dense)
 
     def dense(self, rows: Rows, dtype: DTypeLike = np.float32) -> np.ndarray:
@@ -285,8 +305,12 @@ class Rescaler:
         for column in np.flatnonzero((np.abs(ends - self.shift) > limit).any(axis=0)):
             yield int(column), np.unique(as_dense(X[:, [column]])).astype(float)
 
-    def _moved_columns(self) -> np.ndarray:
-        return np.union1d(np.flatnonzero(self.shift), list(self.islands)).astype(np.intp)
+    def _made_dense(self, rows: Rows) -> bool:
+        """Moving a column of sparse rows is slow, so that is done only if they are very wide."""
+        return isinstance(rows, np.ndarray) or (_is_narrow_and_sparse(rows) and self._moves())
+
+    def _moves(self) -> bool:
+        return bool(self.islands or self.shift.any())
 
     def _moved(self, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
         """``rows``, which hold only these ``columns``, shifted and with their gaps narrowed."""
@@ -302,26 +326,24 @@ class Rescaler:
             values[:] = places[island] + offsets
         return moved
 
-    def _compressed(self, rows: Rows, dtype: DTypeLike) -> sparse.csr_array:
-        if isinstance(rows, np.ndarray):
-            moved = self._moved(rows)
+    def _non_zeros(self, rows: Rows, dtype: DTypeLike = np.float32) -> Parts:
+        if self._made_dense(rows):
+            moved = self._moved(as_dense(rows))
             if dtype != np.float32:
-                return sparse.csr_array(self._scaled(moved, dtype))
-            if moved.dtype == np.float32:  # then only the non-zeros need scaling
-                starts, columns, values = compress(np.require(moved, requirements=["C", "W"]))
-                values = self._scaled(values, dtype)
-            else:
-                starts, columns, values = compress(self._scaled(moved, dtype))
-            parts = values.copy(), columns.astype(np.int32), starts.astype(np.int32)
-            return sparse.csr_array(parts, rows.shape)
-        rows = sparse.csr_array(rows)
-        if len(columns := self._moved_columns()):
+                return _parts(sparse.csr_array(self._scaled(moved, dtype)))
+            if moved.dtype != np.float32:
+                return compress(self._scaled(moved, dtype))
+            starts, columns, values = compress(np.require(moved, requirements=["C", "W"]))
+            return starts, columns, self._scaled(values, dtype)
+        if self._moves():
+            rows = sparse.csr_array(rows)
+            columns = np.union1d(np.flatnonzero(self.shift), list(self.islands)).astype(np.intp)
             spread = sparse.eye_array(rows.shape[1], format="csr")[columns]
             before = rows[:, columns]
             after = sparse.csr_array(self._moved(before.toarray(), columns))
             rows = (rows - before @ spread) + after @ spread
-        parts = self._scaled(rows.data, dtype), rows.indices, rows.indptr
-        return sparse.csr_array(parts, rows.shape)
+        starts, columns, values = _parts(rows)
+        return starts, columns, self._scaled(values, dtype)
 
     def _scaled(self, values: np.ndarray, dtype: DTypeLike) -> np.ndarray:
         single = values.dtype == dtype == np.float32 and 1e-30 < self.scale < 1e30
@@ -347,9 +369,13 @@ def _find_islands(distinct: np.ndarray, median: float, reach: float) -> np.ndarr
     return np.array([anchors, places - places[home], lows, highs])
 
 
-def _parts(rows: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _parts(rows: sparse.csr_array) -> Parts:
     columns = rows.indices.astype(np.int32, copy=False).view(np.uint32)
     return rows.indptr.astype(np.int64), columns, rows.data
+
+
+def _is_narrow_and_sparse(rows: Rows) -> bool:
+    return sparse.issparse(rows) and rows.shape[1] <= WIDEST_DENSE
 
 
 class RBFKernel:
@@ -359,7 +385,7 @@ class RBFKernel:
         self.rescaler = Rescaler(X, gamma, stream=stream)
 
     def __call__(self, rows: Rows, basis: Rows) -> np.ndarray:
-        return _whole_kernel(self.rescaler.points(rows), self.rescaler.points(basis))
+        return self.rescaler.points(rows).kernel(self.rescaler.points(basis))
 
 
 class OtherKernel:
@@ -393,7 +419,7 @@ def spectrum_kernel(A: Sequence[str], B: Sequence[str], k: int = 3) -> np.ndarra
 
     The result has a row for each string of ``A``, and a column for each of ``B``.
     """
-    check_number("k", k, whole=True)
+    check("k", k, Count)
     A, B = list(np.ravel(A)), list(np.ravel(B))
     pieces = [[text[i : i + k] for i in range(len(text) - k + 1)] for text in A + B]
     if not any(pieces):
@@ -407,26 +433,14 @@ def rbf(rows: Rows, basis: Rows, gamma: float) -> np.ndarray:
     if not basis.shape[0]:
         return np.empty((rows.shape[0], 0))
     rescaler = Rescaler(basis, gamma, centred=True)
-    return _whole_kernel(rescaler.points(rows, np.float64), rescaler.points(basis, np.float64))
+    return rescaler.points(rows, np.float64).kernel(rescaler.points(basis, np.float64))
 
 
-def expansion(X: Rows, basis: Rows, coef: np.ndarray, gamma: float, dtype: DTypeLike) -> np.ndarray:
-    """``K(X, basis) @ coef.T`` for the RBF kernel, a block of rows at a time."""
-    sums = np.zeros((X.shape[0], len(coef)))
-    if basis.shape[0]:
-        rescaler = Rescaler(basis, gamma, centred=True)
-        vectors = rescaler.points(basis, dtype)
-        for part in slices(X.shape[0], max(basis.shape)):
-            sums[part] = _whole_kernel(rescaler.points(X[part], dtype), vectors) @ coef.T
+def expansion(
+    X: Rows, basis: Rows, coef: np.ndarray, rescaler: Rescaler, dtype: DTypeLike = np.float32
+) -> np.ndarray:
+    """``K(X, basis) @ coef.T`` for the ``rescaler``'s RBF kernel, a block of rows at a time."""
+    sums, vectors = np.zeros((X.shape[0], len(coef))), rescaler.points(basis, dtype)
+    for part in slices(X.shape[0], max(basis.shape)):
+        sums[part] = rescaler.points(X[part], dtype).kernel(vectors) @ coef.T
     return sums
-
-
-def _whole_kernel(rows: Points, basis: Points) -> np.ndarray:
-    K = np.empty((len(rows), len(basis)), rows.norms.dtype)
-    for down, across, tile in rows.products(basis):
-        norms = rows.norms[down], basis.norms[across]
-        if rows.single:
-            np.add(to_kernel(tile, *norms, 1), 1, out=K[down, across])
-        else:
-            np.exp(_to_exponents(tile, *norms, 1), out=K[down, across])
-    return K

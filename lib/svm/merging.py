@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lib.checks import check_memory
+from lib.memory import check_memory
 from lib.svm.kernels import RBFKernel, Rows, aligned
 from lib.svm.loops.arithmetic import (
     INTERCEPT,
@@ -23,6 +23,7 @@ from lib.svm.loops.arithmetic import (
 )
 from lib.svm.loops.compiler import compiled, every
 from lib.svm.loops.products import Block, multiply, multiply_vector
+from lib.svm.schedule import Steps
 
 # Merging moves the vectors, which outdates old coefficients, so the average recalls only about
 # this many updates.
@@ -167,17 +168,10 @@ def add_vector(
 
 @compiled
 def budget_pass(
-    basis: Basis,
-    size: int,
-    merge: bool,
-    block: Block,
-    row_ids: np.ndarray,
-    labels: np.ndarray,
-    row_weights: np.ndarray,
-    t: int,
-    penalty: np.ndarray,
+    basis: Basis, size: int, merge: bool, block: Block, row_ids: np.ndarray, steps: Steps
 ) -> int:
-    """Take the block's rows, after ``t`` earlier ones, and return the new number of vectors."""
+    """Take the ``steps`` on the block's rows, and return the new number of vectors."""
+    labels, row_weights, penalty, t = steps
     sums, average, slots = basis.sums, basis.average, len(basis.norms)
     scores, new = np.empty(len(sums), f32), np.empty(len(sums), f32)
     distances, kernel = np.empty(slots, f32), np.empty(slots, f32)
@@ -234,22 +228,12 @@ class MergingSGD:
     def block_rows(self) -> int:
         return 1024
 
-    def step(
-        self,
-        rows: Rows,
-        row_ids: np.ndarray,
-        labels: np.ndarray,
-        weights: np.ndarray,
-        t: int,
-        penalty: np.ndarray,
-    ) -> None:
+    def step(self, rows: Rows, row_ids: np.ndarray, steps: Steps) -> None:
         slots = len(self.basis.norms)
         if slots < min(self.budget, self.size + len(row_ids)):
             self._grow(int(min(self.budget, max(slots * 3 // 2, self.size + len(row_ids)))))
         block = self.kernel.rescaler.block(rows)
-        self.size = budget_pass(
-            self.basis, self.size, self.merge, block, row_ids, labels, weights, t, penalty
-        )
+        self.size = budget_pass(self.basis, self.size, self.merge, block, row_ids, steps)
 
     def model(self) -> tuple[Rows, np.ndarray, np.ndarray]:
         """The support vectors, their coefficients and the intercepts."""

@@ -3,10 +3,11 @@
 import numpy as np
 from scipy.linalg import blas
 
-from lib.checks import check_memory
+from lib.memory import check_memory
 from lib.svm.kernels import OtherKernel, RBFKernel, Rows, stack
 from lib.svm.loops.arithmetic import INTERCEPT, REFRESH, dot, f32, hinge_step, recent_share
 from lib.svm.loops.compiler import compiled, every
+from lib.svm.schedule import Steps
 
 # As a share of K(x, x). A smaller residual is rounding error, and would spoil the factorisation.
 LEAST_DELTA = 1e-3
@@ -20,17 +21,15 @@ def projection_pass(
     coordinates: np.ndarray,
     gram: np.ndarray,
     delta: float,
-    labels: np.ndarray,
-    row_weights: np.ndarray,
-    t: int,
-    penalty: np.ndarray,
+    steps: Steps,
 ) -> np.ndarray:
-    """Take a block's rows, after ``t`` earlier ones, and return those that joined the basis.
+    """Take the ``steps`` on a block's rows, and return those that joined the basis.
 
     ``coordinates`` holds the rows' projections on the ``size`` basis vectors, with spare columns
     for those that may join; ``gram`` is the kernel among the rows. The model is
     ``sums / (lambda t + 2)``, and its last column the intercept.
     """
+    labels, row_weights, penalty, t = steps
     n_rows, room = coordinates.shape
     scores, joined = np.empty(len(sums), f32), np.zeros(n_rows, np.bool_)
     for i in range(n_rows):
@@ -91,17 +90,9 @@ class ProjectingSGD:
         # While the basis can grow, a block also needs the kernel among its own rows.
         return 256 if len(self.inverse) < self.budget else 1024
 
-    def step(
-        self,
-        rows: Rows,
-        row_ids: np.ndarray,
-        labels: np.ndarray,
-        weights: np.ndarray,
-        t: int,
-        penalty: np.ndarray,
-    ) -> None:
+    def step(self, rows: Rows, row_ids: np.ndarray, steps: Steps) -> None:
         size = len(self.inverse)
-        spare = int(min(self.budget - size, len(labels)))
+        spare = int(min(self.budget - size, len(row_ids)))
         coordinates = self._kernel(rows, self.rows)
         if size:  # a triangular product, at half the cost of a full one
             coordinates = blas.strmm(1, self.inverse, coordinates.T, lower=1, overwrite_b=1).T
@@ -111,10 +102,8 @@ class ProjectingSGD:
             coordinates = _widened(coordinates, size, spare)
         sums, average = (_widened(a, size, spare) for a in (self.sums, self.average))
 
-        clock = (t, penalty / self.unit)
-        joined = projection_pass(
-            sums, average, size, coordinates, gram, self.delta, labels, weights, *clock
-        )
+        steps = steps._replace(penalty=steps.penalty / self.unit)
+        joined = projection_pass(sums, average, size, coordinates, gram, self.delta, steps)
         used = np.r_[: size + joined.sum(), -1]
         self.sums, self.average = sums[:, used], average[:, used]
         if joined.any():

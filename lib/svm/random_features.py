@@ -3,20 +3,22 @@
 import math
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
-from lib.checks import check_choice, check_memory, check_number
+from lib.checks import Count, Positive, Size, check_fields
+from lib.memory import check_memory
 from lib.svm.adagrad import AdaGrad, find_axes
-from lib.svm.base import ClassWeight, KernelClassifier, Problem, Seed, generator, votes
+from lib.svm.base import ClassWeight, Gamma, KernelClassifier, Problem, Seed, generator, votes
 from lib.svm.dual import solve_pairs
 from lib.svm.fourier import FourierMap, kernel_error, sample_of
 from lib.svm.kernels import Rows, aligned, resolve_gamma, slices
-from lib.svm.schedule import check_stream_start, count_epochs, stream_gamma
+from lib.svm.schedule import count_epochs, stream_gamma
 
 MOST_KERNEL_ERROR = 0.5  # beyond it, the features tend to cost several points of accuracy
 # Shares of C. AdaGrad tries the principal axes below the first, and warns below the second.
@@ -53,6 +55,7 @@ class FeaturePath(NamedTuple):
         return limits
 
 
+@dataclass(repr=False, eq=False)
 class RandomFeatureSVC(KernelClassifier):
     """An RBF-kernel SVM, approximated by a linear SVM on random Fourier features.
 
@@ -105,37 +108,23 @@ class RandomFeatureSVC(KernelClassifier):
     [0, 1]
     """
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        gamma: float | str = "scale",
-        n_components: int = 2048,
-        solver: str = "adagrad",
-        epochs: int | str = "auto",
-        random_state: Seed = None,
-        *,
-        class_weight: ClassWeight = None,
-        cache_size: float = 512,
-        tol: float = 1e-3,
-        max_iter: int = 200,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.n_components = n_components
-        self.solver = solver
-        self.epochs = epochs
-        self.random_state = random_state
-        self.class_weight = class_weight
-        self.cache_size = cache_size
-        self.tol = tol
-        self.max_iter = max_iter
+    C: Positive = 1.0
+    gamma: Gamma = "scale"
+    n_components: Count = 2048
+    solver: Literal["adagrad", "dual"] = "adagrad"
+    epochs: Count | Literal["auto"] = "auto"
+    random_state: Seed = None
+    _: KW_ONLY
+    class_weight: ClassWeight = None
+    cache_size: Size = 512
+    tol: Positive = 1e-3
+    max_iter: Count = 200
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train from scratch on the rows ``X``, dense or sparse, and their labels ``y``.
 
         ``sample_weight`` multiplies each row's C.
         """
-        self._forget()
         problem = self._problem(X, y, sample_weight)
         self.gamma_ = resolve_gamma(self.gamma, problem.X)
         path = feature_path(problem, [self.C], self.gamma_, self)
@@ -164,10 +153,8 @@ class RandomFeatureSVC(KernelClassifier):
         The first call fixes the features, and needs ``classes``: every label that will ever come.
         With ``gamma="scale"`` it also needs rows that differ.
         """
-        first = not hasattr(self, "_solver")
-        check_stream_start(self, classes, first)
-        problem = self._problem(X, y, sample_weight, reset=first, classes=classes)
-        if first:
+        problem = self._batch(X, y, classes, sample_weight)
+        if not hasattr(self, "_solver"):
             _check_settings(problem, self)
             self.gamma_ = stream_gamma(self.gamma, problem.X)
             self._rng = generator(self.random_state)
@@ -282,11 +269,7 @@ def _dual_path(
 
 
 def _check_settings(problem: Problem, settings: RandomFeatureSVC) -> None:
-    check_choice("solver", settings.solver, ["adagrad", "dual"])
-    check_number("n_components", settings.n_components, whole=True)
-    check_number("cache_size", settings.cache_size, zero=True)
-    check_number("tol", settings.tol)
-    check_number("max_iter", settings.max_iter, whole=True)
+    check_fields(settings)
     n_rows, n_features = problem.X.shape
     row_bytes = 4 * int(settings.n_components)
     if settings.solver == "dual":

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -9,9 +10,10 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 from sklearn.exceptions import ConvergenceWarning
 
-from lib.checks import check_memory, check_number
-from lib.svm.base import ClassWeight, KernelClassifier, Seed, generator
-from lib.svm.kernels import RBFKernel, Rows, expansion, resolve_gamma
+from lib.checks import Count, Positive
+from lib.memory import check_memory
+from lib.svm.base import ClassWeight, Gamma, KernelClassifier, Seed, generator
+from lib.svm.kernels import RBFKernel, Rescaler, Rows, expansion, resolve_gamma
 
 # From each score's weights to its loss, the loss's negative gradient, and its Hessian.
 Sums: TypeAlias = Callable[[np.ndarray], tuple[np.ndarray, ...]]
@@ -132,6 +134,7 @@ class GrowingBasis:
             slopes -= step[:, None] * ((stiffness * column.astype(np.float32)) @ fresh)
 
 
+@dataclass(repr=False, eq=False)
 class ReducedBasisSVC(KernelClassifier):
     """An RBF-kernel SVM on at most ``budget`` training rows, chosen greedily.
 
@@ -170,31 +173,19 @@ class ReducedBasisSVC(KernelClassifier):
     10
     """
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        gamma: float | str = "scale",
-        budget: int = 500,
-        random_state: Seed = None,
-        *,
-        class_weight: ClassWeight = None,
-        n_candidates: int = 10,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.budget = budget
-        self.random_state = random_state
-        self.class_weight = class_weight
-        self.n_candidates = n_candidates
+    C: Positive = 1.0
+    gamma: Gamma = "scale"
+    budget: Count = 500
+    random_state: Seed = None
+    _: KW_ONLY
+    class_weight: ClassWeight = None
+    n_candidates: Count = 10
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train from scratch on the rows ``X``, dense or sparse, and their labels ``y``.
 
         ``sample_weight`` multiplies each row's C.
         """
-        self._forget()
-        check_number("budget", self.budget, whole=True)
-        check_number("n_candidates", self.n_candidates, whole=True)
         problem = self._problem(X, y, sample_weight)
         (n_rows, n_features), signs = problem.X.shape, problem.signs()
         budget = int(min(self.budget, n_rows))
@@ -247,10 +238,8 @@ class ReducedBasisSVC(KernelClassifier):
         basis.add_best(candidates, count, pull.astype(np.float32), stiffness.astype(np.float32))
 
     def _scores(self, X: Rows) -> np.ndarray:
-        return (
-            expansion(X, self.support_vectors_, self.dual_coef_, self.gamma_, np.float32)
-            + self.intercept_
-        )
+        rescaler = Rescaler(self.support_vectors_, self.gamma_)
+        return expansion(X, self.support_vectors_, self.dual_coef_, rescaler) + self.intercept_
 
 
 def _stopped_short(basis: GrowingBasis, dual_coef: np.ndarray) -> bool:

@@ -2,13 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from lib.checks import check_number
-from lib.labels import label_array
-from lib.svm.base import KernelClassifier
+from lib.svm.base import Problem
 from lib.svm.kernels import Rows, resolve_gamma
 
 # epochs="auto" makes at least this many steps, within these numbers of epochs.
@@ -16,10 +14,18 @@ AUTO_STEPS, AUTO_EPOCHS = 60_000, (3, 40)
 
 
 def count_epochs(epochs: int | str, n_rows: int) -> int:
-    check_number("epochs", epochs, whole=True, also=["auto"])
     if isinstance(epochs, str):
         return int(np.clip(math.ceil(AUTO_STEPS / n_rows), *AUTO_EPOCHS))
     return int(epochs)
+
+
+class Steps(NamedTuple):
+    """The rows of some steps: their ``labels`` and ``weights``, and lambda t at each."""
+
+    labels: np.ndarray
+    weights: np.ndarray
+    penalty: np.ndarray
+    t: int  # the steps before these
 
 
 @dataclass
@@ -39,8 +45,11 @@ class Clock:
         per_step = min(max(1 / C / self.unit / self.n, 1e-20), 1e10)
         return per_step * np.arange(self.t + 1, self.t + n_steps + 1)
 
-    def relative(self, weights: np.ndarray) -> np.ndarray:
-        return np.clip(weights / self.unit, 1e-12, 1e9).astype(np.float32)
+    def steps(self, problem: Problem, rows: np.ndarray, C: float) -> Steps:
+        """The next steps, on these ``rows``."""
+        weights = np.clip(problem.weights[rows] / self.unit, 1e-12, 1e9).astype(np.float32)
+        penalty = self.penalties(len(rows), C * problem.class_factor)
+        return Steps(problem.labels[rows], weights, penalty, self.t)
 
 
 def stream_gamma(gamma: float | str, X: Rows) -> float:
@@ -51,12 +60,3 @@ def stream_gamma(gamma: float | str, X: Rows) -> float:
             "Pass more rows, or give gamma as a number."
         )
     return resolve_gamma(gamma, X)
-
-
-def check_stream_start(model: KernelClassifier, classes: ArrayLike | None, first: bool) -> None:
-    if first and classes is None:
-        raise ValueError("classes must be passed on the first call to partial_fit.")
-    if not first and classes is not None and set(label_array(classes)) != set(model.classes_):
-        raise ValueError(f"classes differs from {model.classes_.tolist()}, given at first.")
-    if isinstance(model.class_weight, str) and model.class_weight == "balanced":
-        raise ValueError("class_weight='balanced' needs all the rows. Give partial_fit a dict.")

@@ -2,17 +2,19 @@
 
 import sys
 import warnings
-from typing import NoReturn, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from lib.checks import check_choice, check_number
+from lib.checks import Count, Positive, Size, check_fields
 from lib.labels import checked_weights
 from lib.svm.base import (
     ClassWeight,
+    Gamma,
     KernelClassifier,
     Seed,
     check_two_classes,
@@ -32,6 +34,7 @@ NO_PROBABILITIES = (
 )
 
 
+@dataclass(repr=False, eq=False)
 class ScreenedSVC(KernelClassifier):
     """The RBF-kernel SVM that scikit-learn's ``SVC`` finds, one class against one, found sooner.
 
@@ -84,50 +87,29 @@ class ScreenedSVC(KernelClassifier):
     True
     """
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        gamma: float | str = "scale",
-        exact: bool = True,
-        random_state: Seed = 0,
-        *,
-        class_weight: ClassWeight = None,
-        cache_size: float = 512,
-        tol: float = 1e-3,
-        max_iter: int = 10_000_000,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        kernel: str = "rbf",
-        probability: bool = False,
-        degree: int = 3,
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        verbose: bool = False,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.exact = exact
-        self.random_state = random_state
-        self.class_weight = class_weight
-        self.cache_size = cache_size
-        self.tol = tol
-        self.max_iter = max_iter
-        self.decision_function_shape = decision_function_shape
-        self.break_ties = break_ties
-        self.kernel = kernel
-        self.probability = probability
-        self.degree = degree
-        self.coef0 = coef0
-        self.shrinking = shrinking
-        self.verbose = verbose
+    C: Positive = 1.0
+    gamma: Gamma = "scale"
+    exact: bool = True
+    random_state: Seed = 0
+    _: KW_ONLY
+    class_weight: ClassWeight = None
+    cache_size: Size = 512
+    tol: Positive = 1e-3
+    max_iter: Count | Literal[-1] = 10_000_000
+    decision_function_shape: Literal["ovr", "ovo"] = "ovr"
+    break_ties: bool = False
+    kernel: Literal["rbf"] = "rbf"
+    probability: bool | str = False
+    degree: int = 3
+    coef0: float = 0.0
+    shrinking: bool = True
+    verbose: int = False
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train from scratch on the rows ``X``, dense or sparse, and their labels ``y``.
 
         ``sample_weight`` multiplies each row's C.
         """
-        self._forget()
-        settings = self.solver_settings()
         rows, labels = self._labelled(X, y)
         # As in SVC, "scale" and "balanced" count every row once, whatever its weight.
         self.gamma_ = resolve_gamma(self.gamma, rows)
@@ -136,7 +118,7 @@ class ScreenedSVC(KernelClassifier):
         weights = checked_weights(sample_weight, len(labels)) * self.class_weight_[labels]
         check_two_classes(labels[weights > 0])
 
-        pairs = exact_svm(rows, labels, weights, self.C, self.gamma_, settings)
+        pairs = exact_svm(rows, labels, weights, self.C, self.gamma_, self.solver_settings())
 
         model = Models.of([pairs], labels)
         self.support_, self.n_support_ = model.support, model.counts
@@ -179,16 +161,10 @@ class ScreenedSVC(KernelClassifier):
 
     def solver_settings(self) -> Settings:
         """The checked arguments, other than C, gamma and the weights, as the solver takes them."""
-        check_choice("kernel", self.kernel, ["rbf"])
+        check_fields(self)
         if self.probability not in (False, "deprecated"):  # the second is SVC's default
             raise ValueError(NO_PROBABILITIES)
-        check_choice("decision_function_shape", self.decision_function_shape, ["ovr", "ovo"])
-        check_choice("break_ties", self.break_ties, [True, False])
-        check_choice("exact", self.exact, [True, False])
-        check_number("cache_size", self.cache_size, zero=True)
-        check_number("tol", self.tol)
         max_iter = sys.maxsize if self.max_iter == -1 else self.max_iter
-        check_number("max_iter", max_iter, whole=True)
         seed = int(generator(self.random_state).integers(2**31))
         return Settings(self.tol, max_iter, self.cache_size, self.exact, seed)
 

@@ -1,6 +1,5 @@
 """The first step of a pipeline that takes raw rows."""
 
-import warnings
 from typing import Self
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from lib.checks import listed
+from lib.checks import listed, warn_of
 from lib.labels import for_libsvm
 from lib.tables.categories import NO_CATEGORY, as_categories, as_number
 from lib.tables.cells import distinct_values, spelling
@@ -78,8 +77,7 @@ class ColumnCleaner(TransformerMixin, BaseEstimator):
             parts += [days, clocks.month, clocks.day_of_week, clocks.hour]
         for name in self._named(Kind.CATEGORY):
             parts.append(self._codes(name, frame[name], notes))
-        for note in notes:
-            warnings.warn(note, stacklevel=2)
+        warn_of(notes)
         matrix = np.column_stack(parts)
         matrix[np.isinf(matrix)] = np.nan
         return np.clip(matrix, -LARGEST, LARGEST, out=matrix)

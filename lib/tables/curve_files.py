@@ -1,6 +1,5 @@
 """Reading users' own learning curves, and the numbers that describe each data set."""
 
-import warnings
 from collections.abc import Collection, Iterable
 from os import PathLike
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lib.checks import check_has_columns
+from lib.checks import check_has_columns, warn_of
 from lib.curves import Curves
 from lib.curves.tidy import REQUIRED_COLUMNS, checked_meta_features
 from lib.tables.aslib import read_aslib
@@ -51,8 +50,7 @@ def read_curves(
             f"Scores reach {np.nanmax(curves.scores):g}. Losses in points, and tolerances, assume "
             "scores up to 1: divide percentages by 100."
         )
-    for note in notes:
-        warnings.warn(note, stacklevel=2)
+    warn_of(notes)
     return curves.select(learners=learners)
 
 
@@ -69,8 +67,7 @@ def read_meta_features(path: Source, datasets: Collection[str]) -> pd.DataFrame:
             raise ValueError(f"It describes none of the data sets, such as {absent[0]!r}.")
     if absent:
         notes.append(f"{path} lacks {len(absent):,} of the data sets, such as {absent[0]!r}.")
-    for note in notes:
-        warnings.warn(note, stacklevel=2)
+    warn_of(notes)
     return table
 
 

@@ -26,7 +26,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from lib import BudgetSearch
+from lib import BudgetSearch, memory
 from lib.data import load_table
 from lib.display import plot_search_progress
 from lib.fitting import worker
@@ -453,14 +453,14 @@ def test_a_search_runs_inside_a_pool():
 )
 def test_a_control_groups_limit_bounds_the_free_memory(tmp_path, monkeypatch, membership, limited):
     (tmp_path / "cgroup").write_text(membership + "\n")
-    monkeypatch.setattr(worker, "OUR_CGROUPS", tmp_path / "cgroup")
-    monkeypatch.setattr(worker, "CGROUPS", tmp_path)
+    monkeypatch.setattr(memory, "OUR_CGROUPS", tmp_path / "cgroup")
+    monkeypatch.setattr(memory, "CGROUPS", tmp_path)
     limit = tmp_path / limited
     limit.parent.mkdir(parents=True, exist_ok=True)
     limit.write_text("max\n")
-    assert worker.free_bytes() > 2**27
+    assert memory.free_bytes() > 2**27
     limit.write_text(f"{psutil.Process().memory_info().rss + 2**26}\n")
-    assert worker.free_bytes() == pytest.approx(2**26, rel=0.2)
+    assert memory.free_bytes() == pytest.approx(2**26, rel=0.2)
 
 
 @pytest.mark.usefixtures("in_process")

@@ -181,24 +181,24 @@ def test_an_empty_or_blank_prior(selector):
 
 
 @pytest.mark.parametrize(
-    ("selector", "message"),
+    ("kind", "setting", "message"),
     [
-        (ActiveTesting(r=0), "r must be at least"),
-        (GreedyPortfolio(per_second="no"), "per_second must be True or False"),
-        (SuccessiveHalving(factor=1), "factor must be 2, 4, 8"),
-        (SuccessiveHalving(factor=3), "factor must be 2, 4, 8"),
-        (SuccessiveHalving(factor=2.0), "factor must be a whole number"),
-        (SuccessiveHalving(min_size=0), "min_size must be a whole number"),
-        (LCCV(r=-1), "r must be at least"),
-        (LCCV(margin=-0.1), "margin must be"),
-        (LCCV(margin=np.nan), "margin must be"),
-        (LCCV(margin="wide"), "margin must be"),
+        (ActiveTesting, {"r": 0}, "r must be at least"),
+        (GreedyPortfolio, {"per_second": "no"}, "per_second must be True or False"),
+        (SuccessiveHalving, {"factor": 1}, "factor must be a power of two"),
+        (SuccessiveHalving, {"factor": 3}, "factor must be a power of two"),
+        (SuccessiveHalving, {"factor": 2.0}, "factor must be a power of two"),
+        (SuccessiveHalving, {"min_size": 0}, "min_size must be a whole number"),
+        (LCCV, {"r": -1}, "r must be at least"),
+        (LCCV, {"margin": -0.1}, "margin must be"),
+        (LCCV, {"margin": np.nan}, "margin must be"),
+        (LCCV, {"margin": "wide"}, "margin must be"),
     ],
     ids=repr,
 )
-def test_a_bad_setting_is_named(selector, message):
+def test_a_bad_setting_is_named(kind, setting, message):
     with pytest.raises(ValueError, match=message):
-        asked(selector, finals({"new": {"a": 0.5}, "old": {"a": 0.5}}))
+        kind(**setting)
 
 
 @pytest.mark.parametrize(("flags", "r"), [([], 32), (["--r", "8"], 8), (["--r", "inf"], None)])

@@ -130,19 +130,22 @@ def test_it_tries_everything_when_everything_fails():
 @pytest.mark.parametrize(
     ("selector", "message"),
     [
-        (Hyperband(factor=3), "factor must be 2, 4, 8"),
-        (Hyperband(random_state=-1), "random_state"),
         (BayesianOptimisation(SETTINGS.to_numpy()), "must be a DataFrame"),
         (BayesianOptimisation(pd.concat([SETTINGS, SETTINGS])), "one row for each"),
         (BayesianOptimisation(SETTINGS.drop(index="#05")), "Unknown row of settings '#05'"),
         (BayesianOptimisation(SETTINGS.assign(kernel="rbf")), "'kernel' must be a number"),
         (BayesianOptimisation(SETTINGS.assign(depth=np.nan)), "'depth' must be a number"),
-        (BayesianOptimisation(SETTINGS, per_second="yes"), "per_second"),
     ],
 )
 def test_bad_arguments_are_named(selector, message):
     with pytest.raises(ValueError, match=message):
         log_of(selector)
+
+
+@pytest.mark.parametrize("setting", [{"factor": 3}, {"random_state": -1}, {"min_size": True}])
+def test_a_bad_setting_is_named_at_once(setting):
+    with pytest.raises(ValueError, match=f"{next(iter(setting))} must be"):
+        Hyperband(**setting)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # naive Bayes is poor on this table

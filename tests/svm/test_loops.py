@@ -10,12 +10,13 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import rbf_kernel
 
 from lib.svm import BudgetedSVC
+from lib.svm.adagrad import AdaGradState, adagrad_pass
 from lib.svm.fourier import FourierMap
 from lib.svm.kernels import RBFKernel, Rescaler, rbf, resolve_gamma
-from lib.svm.loops.adagrad import AdaGradState, adagrad_pass
 from lib.svm.loops.arithmetic import cos_turns, exp_minus, recent_share
 from lib.svm.merging import MergingSGD
 from lib.svm.projection import ProjectingSGD
+from lib.svm.schedule import Steps
 from tests.svm import literal_svm as literal
 from tests.svm.literal_svm import SPOILT, spoilt
 
@@ -87,18 +88,16 @@ def test_fourier_features_estimate_the_kernel():
 def test_adagrad(n_classes):
     X, labels, weights, n_scores = stream(n_classes)
     state = AdaGradState(*np.zeros((4, n_scores, 3), np.float32))
-    adagrad_pass(
-        state, X.astype(np.float32), np.arange(N), labels, weights, np.full(3, 0.7), 0, PENALTY
-    )
+    steps = Steps(labels, weights, PENALTY, t=0)
+    adagrad_pass(state, X.astype(np.float32), np.arange(N), np.full(3, 0.7), steps)
     expected = literal.adagrad(X, labels, weights, n_scores, 0.7, LAMBDA)
     assert_allclose(state.weights, expected, atol=1e-4)
 
 
 def run(solver, X, labels, weights):
     for part in (slice(0, 5), slice(5, 100), slice(100, N)):
-        solver.step(
-            X[part], np.arange(N)[part], labels[part], weights[part], part.start, PENALTY[part]
-        )
+        steps = Steps(labels[part], weights[part], PENALTY[part], t=part.start)
+        solver.step(X[part], np.arange(N)[part], steps)
 
 
 @pytest.mark.parametrize(("n_classes", "zeros"), [(2, 0), (4, 0), (3, 0.88)])

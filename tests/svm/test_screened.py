@@ -21,8 +21,8 @@ from threadpoolctl import threadpool_limits
 
 from lib.svm import KernelGridSearch, ScreenedSVC
 from lib.svm.exact import pairs
+from lib.svm.exact.decomposition import largest
 from lib.svm.exact.screening import PairSolver
-from lib.svm.loops.smo import largest
 from tests.svm.literal_svm import SPOILT, spoilt
 
 pytestmark = pytest.mark.filterwarnings("ignore::lib.svm.GridEdgeWarning")

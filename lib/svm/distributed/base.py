@@ -13,23 +13,21 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lib.checks import check_number
 from lib.labels import matched_labels
 from lib.svm.base import KernelClassifier, predicted_labels
 from lib.svm.distributed.blocks import FLOATS, Spread, as_rows, is_frame, labelled_blocks, outline
 from lib.svm.distributed.partitions import Partitions
-from lib.svm.kernels import expansion
+from lib.svm.kernels import Rescaler, expansion
 
 
 class PartitionedClassifier(KernelClassifier):
-    """A subclass supplies ``_check_parameters`` and ``_solve``."""
+    """A subclass supplies ``_solve``."""
+
+    C: float
 
     def fit(self, X: Spread, y: Spread) -> Self:
         """Train on a Dask array or DataFrame. Rows in memory count as one partition."""
-        self._forget()
-        check_number("C", self.C)
-        check_number("gamma", self.gamma, also=("scale", "auto"))
-        self._check_parameters()
+        self._begin()
         parts = Partitions(labelled_blocks(self._checked_rows(X, reset=True), y))
         self.classes_ = parts.classes
         if isinstance(self.gamma, str):
@@ -65,9 +63,6 @@ class PartitionedClassifier(KernelClassifier):
         return float(right / n_rows)
 
     @abstractmethod
-    def _check_parameters(self) -> None: ...
-
-    @abstractmethod
     def _solve(self, parts: Partitions, C: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The support vectors, their weights for each score, and the intercepts."""
 
@@ -78,7 +73,8 @@ class PartitionedClassifier(KernelClassifier):
         return X  # its values are checked on the workers
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
-        sums = expansion(X, self.support_vectors_, self.dual_coef_, self.gamma_, np.float64)
+        rescaler = Rescaler(self.support_vectors_, self.gamma_, centred=True)
+        sums = expansion(X, self.support_vectors_, self.dual_coef_, rescaler, np.float64)
         return sums + self.intercept_
 
     def _for_each_block(self, function: Callable[..., np.ndarray], X: Spread) -> Spread:

@@ -1,16 +1,19 @@
 """P-packSVM, after Zhu, Chen, Wang, Zhu and Chen (2009): many steps of Pegasos in one round."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from lib.checks import check_memory, check_number
-from lib.svm.base import Seed, generator
+from lib.checks import Count, Positive
+from lib.memory import check_memory
+from lib.svm.base import Gamma, Seed, generator
 from lib.svm.distributed.base import PartitionedClassifier
 from lib.svm.distributed.partitions import Arrays, Partition, Partitions, held_rows, in_order
-from lib.svm.kernels import expansion, rbf
+from lib.svm.kernels import Rescaler, expansion, rbf
 
 
+@dataclass(repr=False, eq=False)
 class PPackSVM(PartitionedClassifier):
     """Kernel Pegasos on a Dask array or DataFrame, with the support vectors left in place.
 
@@ -46,23 +49,11 @@ class PPackSVM(PartitionedClassifier):
     [0, 1]
     """
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        gamma: float | str = "scale",
-        pack_size: int = 500,
-        epochs: int = 3,
-        random_state: Seed = None,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.pack_size = pack_size
-        self.epochs = epochs
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        check_number("pack_size", self.pack_size, whole=True)
-        check_number("epochs", self.epochs, whole=True)
+    C: Positive = 1.0
+    gamma: Gamma = "scale"
+    pack_size: Count = 500
+    epochs: Count = 3
+    random_state: Seed = None
 
     def _solve(self, parts: Partitions, C: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rng, n, r = generator(self.random_state), parts.n_rows, self.pack_size
@@ -113,7 +104,8 @@ def _score(
 ) -> tuple[np.ndarray, Arrays]:
     """The pack's sums over this partition's support vectors, and its rows of the next pack."""
     support = part.state.any(axis=1)
-    sums = expansion(rows, part.X[support], part.state[support].T, gamma, np.float64)
+    rescaler = Rescaler(rows, gamma, centred=True)
+    sums = expansion(rows, part.X[support], part.state[support].T, rescaler, np.float64)
     return sums, held_rows(part, wanted)
 
 

@@ -9,12 +9,15 @@ of v, whose matrix A^T D^-1 A is a sum over the rows.
 """
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from lib.checks import check_memory, check_number
+from lib.checks import Count, Positive
+from lib.memory import check_memory
+from lib.svm.base import Gamma
 from lib.svm.distributed.base import PartitionedClassifier
 from lib.svm.distributed.partitions import FAN_IN, Partition, Partitions
 from lib.svm.kernels import rbf
@@ -25,6 +28,7 @@ MOST_STEPS = 200
 TO_BOUNDARY = 0.99  # the share of the way to the nearest bound that a step may go
 
 
+@dataclass(repr=False, eq=False)
 class PSVM(PartitionedClassifier):
     """The exact SVM for a low-rank copy of the RBF kernel, on a Dask array or DataFrame.
 
@@ -57,17 +61,11 @@ class PSVM(PartitionedClassifier):
     [0, 1]
     """
 
-    def __init__(
-        self, C: float = 1.0, gamma: float | str = "scale", rank: int = 100, *, tol: float = 1e-4
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.rank = rank
-        self.tol = tol
-
-    def _check_parameters(self) -> None:
-        check_number("rank", self.rank, whole=True)
-        check_number("tol", self.tol)
+    C: Positive = 1.0
+    gamma: Gamma = "scale"
+    rank: Count = 100
+    _: KW_ONLY
+    tol: Positive = 1e-4
 
     def _solve(self, parts: Partitions, C: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rank = int(min(self.rank, parts.n_rows))

@@ -1,13 +1,15 @@
 """The reduced-basis SVM on partitions: Newton's method needs only sums over the rows."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 
-from lib.checks import check_memory, check_number
-from lib.svm.base import Seed, generator
+from lib.checks import Count, Positive
+from lib.memory import check_memory
+from lib.svm.base import Gamma, Seed, generator
 from lib.svm.distributed.base import PartitionedClassifier
 from lib.svm.distributed.blocks import as_rows
 from lib.svm.distributed.partitions import FAN_IN, Partition, Partitions
@@ -51,6 +53,7 @@ class Span(NamedTuple):
         return span
 
 
+@dataclass(repr=False, eq=False)
 class DistributedReducedBasisSVC(PartitionedClassifier):
     """``ReducedBasisSVC`` for a Dask array or DataFrame, which need not fit in memory.
 
@@ -83,26 +86,13 @@ class DistributedReducedBasisSVC(PartitionedClassifier):
     [0, 1]
     """
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        gamma: float | str = "scale",
-        budget: int = 500,
-        random_state: Seed = None,
-        *,
-        n_candidates: int = 10,
-        basis: ArrayLike | None = None,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.budget = budget
-        self.random_state = random_state
-        self.n_candidates = n_candidates
-        self.basis = basis
-
-    def _check_parameters(self) -> None:
-        check_number("budget", self.budget, whole=True)
-        check_number("n_candidates", self.n_candidates, whole=True)
+    C: Positive = 1.0
+    gamma: Gamma = "scale"
+    budget: Count = 500
+    random_state: Seed = None
+    _: KW_ONLY
+    n_candidates: Count = 10
+    basis: ArrayLike | None = None
 
     def _solve(self, parts: Partitions, C: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         C = float(np.clip(C, 1e-20, 2e12 / parts.n_rows))  # beyond, the model no longer changes

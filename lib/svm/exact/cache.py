@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from lib.svm.kernels import Map, Points, Rescaler, Rows, slices, to_kernel
-from lib.svm.loops.smo import submatrix, weighted_rows
+from lib.svm.loops.products import submatrix, weighted_rows
 
 AT_ONCE = 2500  # so few rows are best stored, and solved together
 FEW_VALUES = 40  # with no more in a row, computing a kernel value costs about as much as storing it

@@ -1,17 +1,25 @@
-"""The SVM's dual for two classes, solved a working set at a time."""
+"""The SVM's dual for two classes, by sequential minimal optimisation on a working set at a time.
+
+``K`` always holds the RBF kernel less 1. The coefficients sum to zero, so that changes no score,
+and a wide kernel, which is nearly 1 everywhere, keeps its digits in float32.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from lib.svm.exact.cache import AT_ONCE, KernelCache
-from lib.svm.loops.smo import smo_steps
+from lib.svm.loops.arithmetic import f32
+from lib.svm.loops.compiler import compiled, deferred, every
 
 WORKING_SET = 1024  # rows whose kernel matrix fits the processor's cache
 STEPS_PER_ROUND = 4000  # after which the residuals are found again in float64
 PER_VECTOR = 2  # violators let in for each support vector. The worst often mend the others
 SPARE = 0.7  # for each free row, this many more count as near the margin,
 EXTRA = 256  # and this many besides
+BARRED = f32(1e30)  # keeps a row that is at a bound from being chosen to move beyond it
+ALL_BUT_ROUNDING = 1 - 1e-12  # a hair short of its bound, a row would pass for free
+FLATTEST = f32(1e-12)  # stands in for the curvature between equal rows, which is zero
 
 
 class Dual(NamedTuple):
@@ -116,3 +124,64 @@ def working_set(rising: np.ndarray, falling: np.ndarray, unsettled: np.ndarray) 
     count = (WORKING_SET - len(kept)) // 2
     ends = [np.argpartition(wish, count)[:count] for wish in (-rising, falling)]
     return np.flatnonzero(np.bincount(np.concatenate([kept, *ends])))
+
+
+@compiled
+def largest(values: np.ndarray) -> int:
+    """Where the largest float32 stands. Compared as whole numbers, the search vectorises."""
+    bits, best, found = values.view(np.int32), np.int32(-(2**31)), np.int32(0)
+    for k in range(len(bits)):
+        best = max(best, np.int32(bits[k] ^ ((bits[k] >> 31) & 0x7FFFFFFF)))
+    best = np.int32(best ^ ((best >> 31) & 0x7FFFFFFF))
+    for k in range(len(bits)):
+        found = max(found, np.int32(k if bits[k] == best else 0))
+    return found  # type: ignore[return-value]
+
+
+@deferred
+@compiled
+def smo_steps(
+    K: np.ndarray,
+    coef: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    residuals: np.ndarray,
+    tol: float,
+    most_steps: int,
+) -> int:
+    """Raise one coefficient and lower another, again and again; return the steps taken.
+
+    The row to raise has the largest residual. Its partner gains the dual the most, which is
+    gap^2 / curvature (Fan, Chen and Lin, 2005). It stops when no gap is above ``tol``.
+    """
+    n = len(coef)
+    no_rise, no_fall, merit = np.empty(n, f32), np.empty(n, f32), np.empty(n, f32)
+    for k in every(n):
+        no_rise[k], no_fall[k] = BARRED * (coef[k] >= high[k]), BARRED * (coef[k] <= low[k])
+        merit[k] = residuals[k] - no_rise[k]
+    for step in range(most_steps):
+        i = largest(merit)
+        top = residuals[i] - no_rise[i]
+        for k in every(n):
+            gap = np.maximum(top - residuals[k] - no_fall[k], f32(0))
+            merit[k] = gap * gap / np.maximum(-K[i, k], FLATTEST)
+        j = largest(merit)
+        if top - residuals[j] - no_fall[j] <= tol:  # only now can the widest gap be within tol
+            for k in every(n):
+                merit[k] = -residuals[k] - no_fall[k]
+            lowest = largest(merit)
+            if top - residuals[lowest] - no_fall[lowest] <= tol:
+                return step
+            j = j if top > residuals[j] + no_fall[j] else lowest
+
+        room_i, room_j = high[i] - coef[i], coef[j] - low[j]
+        move = min(float(top - residuals[j]) / max(-2.0 * float(K[i, j]), 1e-30), room_i, room_j)
+        coef[i] = high[i] if move >= ALL_BUT_ROUNDING * room_i else coef[i] + move
+        coef[j] = low[j] if move >= ALL_BUT_ROUNDING * room_j else coef[j] - move
+        no_rise[i], no_fall[i] = BARRED * (coef[i] >= high[i]), BARRED * (coef[i] <= low[i])
+        no_rise[j], no_fall[j] = BARRED * (coef[j] >= high[j]), BARRED * (coef[j] <= low[j])
+        amount = K.dtype.type(move)
+        for k in every(n):
+            residuals[k] -= amount * (K[i, k] - K[j, k])
+            merit[k] = residuals[k] - no_rise[k]
+    return most_steps

@@ -15,7 +15,7 @@ from lib.svm.base import votes
 from lib.svm.exact.cache import KernelCache, Space, Workspace
 from lib.svm.exact.screening import PairSolution, Settings, svm_path
 from lib.svm.kernels import Map, Points, Rows, slices, to_kernel
-from lib.svm.loops.smo import submatrix
+from lib.svm.loops.products import submatrix
 
 T = TypeVar("T")
 SCRATCH = 2**26  # bytes of the cache that are left for the working set's kernel and the like

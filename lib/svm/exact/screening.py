@@ -62,6 +62,7 @@ def svm_path(
         none, winner = cache.members[:0], float(np.sign(signs.sum()))
         return [PairSolution(C, none, signs[:0], winner, 0, 0, 0, len(signs), True) for C in Cs]
     solver = PairSolver(cache, signs, weights, settings)
+    solver.is_reused = len(Cs) > 1
     if start:
         solver.start_from(start, Cs[0])
     return [solver.solve(C) for C in Cs]
@@ -73,6 +74,8 @@ class PairSolver:
     Residuals are brought up to date only when needed. Each row has the ``version`` of the
     coefficients that its residual belongs to, and a bound on its ``drift`` since then.
     """
+
+    is_reused = False  # for further values of C, which repay storing more of the kernel
 
     def __init__(
         self, cache: KernelCache, signs: np.ndarray, weights: np.ndarray, settings: Settings
@@ -169,7 +172,7 @@ class PairSolver:
 
     def _improve(self, rows: np.ndarray, tol: float) -> None:
         dual = self.dual
-        self.cache.hold(rows, much_used=tol < POLISHING)
+        self.cache.hold(rows, much_used=self.is_reused or tol < POLISHING)
         self._refresh(rows)
         part = dual.take(rows)
         allowed = min(self.settings.max_iter - self.steps, STEPS_PER_LOOK * len(rows))

@@ -49,7 +49,6 @@ def model_to_check(
     estimator: BaseEstimator, refitted: BaseEstimator | None, check_neighbours: bool | str
 ) -> BaseEstimator | None:
     """The exact model, if any, that scores the chosen cell and its neighbours again."""
-    check_choice("check_neighbours", check_neighbours, ["auto", True, False])
     if check_neighbours == "auto":
         check_neighbours = _is_exact(refitted) and not _is_exact(estimator)
     if not check_neighbours:

@@ -3,8 +3,9 @@
 import time
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,9 @@ from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from lib.checks import check_number
+from lib.checks import Positive, check, check_fields, warn_of
 from lib.labels import (
+    accuracy,
     are_odd,
     checked_weights,
     find_classes,
@@ -47,6 +49,7 @@ def _refits(search: "KernelGridSearch") -> bool:
     return search.refit is not False
 
 
+@dataclass(repr=False, eq=False)
 class KernelGridSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Choose an SVM's C and gamma by cross-validation, sooner than ``GridSearchCV`` does.
 
@@ -104,30 +107,17 @@ class KernelGridSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     {'C': 10.0, 'gamma': 2.0}
     """
 
-    def __init__(
-        self,
-        estimator: BaseEstimator | None = None,
-        C: Sequence[float] = DEFAULT_C,
-        gamma: Sequence[float] = DEFAULT_GAMMA,
-        cv: int | BaseCrossValidator | Iterable = 3,
-        refit: bool | str | BaseEstimator = True,
-        *,
-        scoring: str | Callable[..., float] | None = None,
-        prefer_cheap: bool = False,
-        check_neighbours: bool | str = "auto",
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.C = C
-        self.gamma = gamma
-        self.cv = cv
-        self.refit = refit
-        self.scoring = scoring
-        self.prefer_cheap = prefer_cheap
-        self.check_neighbours = check_neighbours
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    estimator: BaseEstimator | None = None
+    C: Sequence[float] = DEFAULT_C
+    gamma: Sequence[float] = DEFAULT_GAMMA
+    cv: int | BaseCrossValidator | Iterable = 3
+    refit: bool | str | BaseEstimator = True
+    _: KW_ONLY
+    scoring: str | Callable[..., float] | None = None
+    prefer_cheap: bool = False
+    check_neighbours: bool | Literal["auto"] = "auto"
+    n_jobs: int | None = None
+    verbose: int = 0
 
     def fit(
         self,
@@ -141,6 +131,7 @@ class KernelGridSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         ``sample_weight`` counts in both training and scoring. ``groups`` gives each row's group,
         for a ``cv`` such as ``GroupKFold``.
         """
+        check_fields(self)
         say_once_if_uncompiled()  # here, as the cells' warnings are caught
         for stale in ("best_estimator_", "refit_time_", "exact_results_", "check_time_"):
             self.__dict__.pop(stale, None)
@@ -216,8 +207,7 @@ class KernelGridSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         codes = pd.Index(self.classes_).get_indexer(labels)
         notes: list[str] = []
         splits = dict(enumerate(splits_keeping_copies(self.cv, X, codes, groups, notes)))
-        for note in notes:
-            warnings.warn(note, stacklevel=3)
+        warn_of(notes)
         self.n_splits_ = len(splits)
         estimator = quickest_model(X, codes) if self.estimator is None else self.estimator
         return Search(
@@ -232,7 +222,7 @@ class KernelGridSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         if isinstance(self.scoring, list | tuple | set | dict):
             raise ValueError("scoring must name one score.")
         if self.scoring in (None, "accuracy"):
-            return _accuracy
+            return accuracy
         return check_scoring(self.estimator, self.scoring)
 
     def _for_labels(self, model: BaseEstimator) -> BaseEstimator:
@@ -258,7 +248,7 @@ def _axis(name: str, values: Iterable[float]) -> list[float]:
     if not values:
         raise ValueError(f"{name} must hold at least one value.")
     for value in values:
-        check_number(f"Each {name}", value)
+        check(f"Each {name}", value, Positive)
     return sorted({float(value) for value in values})
 
 
@@ -272,13 +262,6 @@ def _gamma_axis(estimator: BaseEstimator, values: Iterable[float]) -> list[float
         warnings.warn(message, stacklevel=3)
         return gammas[:1]
     return gammas
-
-
-def _accuracy(
-    model: BaseEstimator, X: ArrayLike, y: np.ndarray, sample_weight: np.ndarray | None = None
-) -> float:
-    """scikit-learn's scorer spends longer on checking labels than a cell takes to train."""
-    return float(np.average(model.predict(X) == y, weights=sample_weight))
 
 
 def _warn_of_limits(fits: pd.DataFrame) -> None:

@@ -1,10 +1,10 @@
-"""A block of rows times a matrix, skipping zeros where that pays, and the maps built on it."""
+"""A block of rows times a matrix, skipping zeros where that pays, and the kernel from that."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from lib.svm.loops.arithmetic import cos_turns, f32, summed
+from lib.svm.loops.arithmetic import cos_turns, expm1_minus, f32, summed
 from lib.svm.loops.compiler import compiled, deferred, every
 
 TILE = 2**17  # entries of the matrix that stay in the processor's cache while the rows go by
@@ -100,3 +100,60 @@ def products_to_cosines(products: np.ndarray, phases: np.ndarray, centre: np.nda
         row = products[i]
         for j in every(len(row)):
             row[j] = height * cos_turns(row[j] + phases[j]) - centre[j]
+
+
+@deferred
+@compiled
+def submatrix(K: np.ndarray, rows: np.ndarray, part: np.ndarray) -> np.ndarray:
+    """Fill ``part`` with these rows and columns of ``K``."""
+    columns = rows.astype(np.uint32)
+    for i in range(len(rows)):
+        row = K[rows[i]]
+        for k in every(len(rows)):
+            part[i, k] = row[columns[k]]
+    return part
+
+
+@deferred
+@compiled
+def weighted_rows(K: np.ndarray, rows: np.ndarray, coef: np.ndarray, width: int) -> np.ndarray:
+    """``coef @ K[rows, :width]``, summed in float64."""
+    total, last = np.zeros(width), len(rows) - 1
+    for p in range(0, len(rows), 2):  # two at a time, to read and write ``total`` less often
+        first, second = K[rows[p]], K[rows[min(p + 1, last)]]
+        a, b = coef[p], coef[min(p + 1, last)] * (p < last)
+        for k in every(width):
+            total[k] += a * first[k] + b * second[k]
+    return total
+
+
+@deferred
+@compiled
+def products_to_kernel(
+    products: np.ndarray, row_norms: np.ndarray, norms: np.ndarray, gamma: np.float32, less: int
+) -> None:
+    """In place: exp(-gamma |x - y|^2) - less, with |x - y|^2 = |x|^2 + |y|^2 - 2 x.y."""
+    for i in range(len(products)):
+        row, norm = products[i], row_norms[i]
+        for k in every(len(row)):
+            distance = np.maximum(norm + norms[k] - f32(2) * row[k], f32(0))
+            row[k] = expm1_minus(gamma * distance) + f32(1 - less)
+
+
+@deferred
+@compiled
+def add_kernel_sums(
+    products: np.ndarray,
+    row_norms: np.ndarray,
+    norms: np.ndarray,
+    gamma: np.float32,
+    coef: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add ``(exp(-gamma |x - y|^2) - 1) @ coef`` to ``sums``, without storing the kernel."""
+    for i in range(len(products)):
+        row, norm, total = products[i], row_norms[i], f32(0)
+        for k in every(len(row)):
+            distance = np.maximum(norm + norms[k] - f32(2) * row[k], f32(0))
+            total += summed(coef[k] * expm1_minus(gamma * distance))
+        sums[i] += total
