@@ -15,9 +15,10 @@ from benchmarks.tables import FAMILIES, split_table, table_paths
 from lib import BudgetSearch
 from lib.curves import Curves, Trial
 from lib.curves.extrapolation import seconds_at
-from lib.data.portfolio import FOLDER
+from lib.data.loaders import BUNDLED
 from lib.fitting.evaluator import Fit
 
+FOLDER = BUNDLED / "portfolio"
 SECONDS = 3  # for one fit
 FEWEST_ROWS = 256
 

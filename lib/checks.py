@@ -15,6 +15,10 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 
+class TableWarning(UserWarning):
+    """Something about the rows, such as copies or a new category, and not about a model."""
+
+
 class Rule(NamedTuple):
     """A number of some ``kind`` for which a condition ``holds``, and how to ask for one."""
 

@@ -1,5 +1,8 @@
 """Labels, weights and sparse rows, as every estimator takes them and hands them to a scorer."""
 
+from dataclasses import dataclass
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -8,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.metaestimators import available_if
 
+Rows: TypeAlias = ArrayLike | pd.DataFrame | sparse.spmatrix | sparse.sparray  # as users give them
 MOST_FRACTIONAL_CLASSES = 10
 
 
@@ -116,21 +120,17 @@ def for_libsvm(X: np.ndarray | sparse.spmatrix) -> np.ndarray | sparse.csr_matri
     return sparse.csr_matrix((rows.data, rows.indices, rows.indptr), rows.shape)
 
 
+@dataclass(repr=False, eq=False)
 class Answers(ClassifierMixin, BaseEstimator):
     """Stands in for a model before a scorer, and repeats what that model has already said.
 
     That is the ``predicted`` labels, with the ``probabilities`` or the ``decisions`` behind them.
     """
 
-    def __init__(
-        self,
-        classes: np.ndarray,
-        predicted: np.ndarray,
-        probabilities: np.ndarray | None = None,
-        decisions: np.ndarray | None = None,
-    ) -> None:
-        self.classes = self.classes_ = classes
-        self.predicted, self.probabilities, self.decisions = predicted, probabilities, decisions
+    classes_: np.ndarray
+    predicted: np.ndarray
+    probabilities: np.ndarray | None = None
+    decisions: np.ndarray | None = None
 
     def fit(self, X: object, y: object) -> None:
         raise TypeError("A scorer may not train the model that it scores.")
@@ -146,4 +146,4 @@ class Answers(ClassifierMixin, BaseEstimator):
         if self.probabilities is None:
             return self.decisions
         logs = np.log(np.maximum(self.probabilities, np.finfo(float).tiny))
-        return logs[:, 1] - logs[:, 0] if len(self.classes) == 2 else logs
+        return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs

@@ -7,7 +7,6 @@ differ in their label, as a share of those that would by chance?
 import math
 from collections.abc import Callable, Iterable
 from numbers import Integral
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse, stats
 from sklearn.model_selection import check_cv
 
-Rows: TypeAlias = ArrayLike | pd.DataFrame | sparse.spmatrix | sparse.sparray
+from lib.labels import Rows
+
 Sides = tuple[np.ndarray, ...]  # of a split: the rows to train on, then those to hold out
 
 JUDGED_CELLS = 10**6  # a larger table is judged on a sample of its rows
@@ -23,7 +23,7 @@ FEWEST_JUDGED = 1000  # rows in that sample, however wide they are
 SORTED_ROWS = 5000  # enough to see that a column tells the label
 FEW_DIFFER = 0.2  # of what chance gives: labels that are noisy, but all but the same
 FEWEST_DISTINCT = 20  # rows; fewer are a few kinds of thing, not copies
-MANY_VALUES = 50
+MANY_JUMPS = 50
 LONG_TEXT = 40  # characters
 UNLIKELY = 0.25  # the number of equal rows that chance would give a row
 RELATED = 3  # related columns make equal rows this much commoner than independent ones would
@@ -63,16 +63,18 @@ def find_copies(X: Rows, y: ArrayLike, notes: list[str] | None = None) -> np.nda
 
 
 def splits_keeping_copies(
-    cv: object, X: Rows, y: np.ndarray, groups: ArrayLike | None, notes: list[str]
+    cv: object,
+    X: Rows,
+    y: np.ndarray,
+    groups: ArrayLike | None,
+    originals: np.ndarray | None,
+    seed: int = 0,
 ) -> list[Sides]:
-    """scikit-learn's splits for ``cv``, mended if they would part a row from its copy."""
+    """scikit-learn's splits for ``cv``, mended if they would part ``originals`` from copies."""
     splitter = check_cv(cv, y, classifier=True)
-    originals = find_copies(X, y, notes)
-    if originals is None:
-        return list(splitter.split(X, y, groups))
     if isinstance(cv, Integral | None):
         return split_originals(lambda labels: splitter.split(labels, labels), y, originals)
-    return without_parted_copies(splitter.split(X, y, groups), originals, seed=0)
+    return without_parted_copies(splitter.split(X, y, groups), originals, seed)
 
 
 def split_originals(
@@ -90,12 +92,16 @@ def split_originals(
     ]
 
 
-def without_parted_copies(pairs: Iterable[Sides], originals: np.ndarray, seed: int) -> list[Sides]:
+def without_parted_copies(
+    pairs: Iterable[Sides], originals: np.ndarray | None, seed: int
+) -> list[Sides]:
     """The training and test ``pairs``, less what would part ``originals`` from their copies.
 
     Users' own splits have reasons, so no row changes sides. One of the equal rows, drawn with
     ``seed``, decides on which side they stay.
     """
+    if originals is None:
+        return list(pairs)
     shuffled = np.random.default_rng(seed).permutation(len(originals))
     drawn = np.zeros(len(originals), int)
     distinct, first = np.unique(originals[shuffled], return_index=True)
@@ -131,7 +137,7 @@ def telling_columns(X: pd.DataFrame, labels: np.ndarray, notes: list[str]) -> li
             alone = np.sum(np.unique(values[:, j], return_counts=True)[1] == 1) / len(rows)
             shares[j] = differ[alike, j].sum() / max(alike.sum(), 1)
             shares[j] += alone * (by_chance - shares[j])
-        elif np.sum(~alike) > MANY_VALUES and differ[~alike, j].mean() > by_chance / 2:
+        elif np.sum(~alike) > MANY_JUMPS and differ[~alike, j].mean() > by_chance / 2:
             # Only equal numbers agree, so they name things with several rows, such as places.
             shares[j] = by_chance
     names = X.columns[shares < FEW_DIFFER * by_chance].tolist()

@@ -16,7 +16,7 @@ import pandas as pd
 from lib.curves import Curves, Selector, Trial
 from lib.evaluation import Comparison, Replay, compare, replay
 from lib.selection import PCC, AverageRank, FastestFirst
-from lib.study.sources import open_curves
+from lib.study.results import open_curves
 
 from .kernel import KernelLostError, error_of
 from .lab import CourseError

@@ -9,8 +9,9 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from pkgutil import resolve_name
 
-from lib.cli.options import ignore_termination, on_termination
+from lib.cli.options import check_scoring_name, ignore_termination, on_termination
 from lib.cli.parser import make_parser
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -29,7 +30,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)
-            args.run(args)
+            if "scoring" in args:
+                check_scoring_name(args.scoring)
+            resolve_name(args.run)(args)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as head, has seen enough
         _drop_output()

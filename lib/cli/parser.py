@@ -1,42 +1,49 @@
 """The commands and their flags. A flag's ``dest`` is the Python argument that it stands for."""
 
-from argparse import ArgumentParser, BooleanOptionalAction
+import argparse
+import math
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from pkgutil import resolve_name
+from typing import Any
 
 from lib import __version__
-from lib.cli import grid, options
 from lib.cli.methods import METHOD_HELP
-from lib.cli.options import Commands, count, flag, jobs, positive, seed
 
 MEASURES = {"speedup": "speed-up", "area": "area", "top1-loss": "top-1 loss"}
 THRESHOLD = "predict the second of two sorted classes from this probability"
+JSON = "--json", "print the result as JSON"
+ENCODING = "--encoding NAME", "of a text file, such as cp1250 (default: detected)"
+
+
+SCHEDULER = "--scheduler ADDRESS", "run the fits on the Dask cluster at tcp://HOST:PORT"
 
 
 def make_parser() -> ArgumentParser:
     parser = ArgumentParser("onbudget", description="Get a good classifier when time is short.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    options.add_table(_command(commands, "tables:inspect", "show how a table will be read"))
-    _select(_command(commands, "select:select", "find a good classifier for a table"))
-    _predict(_command(commands, "tables:predict", "print a prediction for each row, as CSV"))
-    grid.register(commands)
-    summary = "measure learning curves on every table in a folder"
-    _curves(_command(commands, "tables:curves", summary))
-    _replay(_command(commands, "replay:replay", "evaluate a selector on recorded curves"))
-    _compare(_command(commands, "replay:compare", "compare several selectors on recorded curves"))
+
+    def command(function: str, summary: str) -> ArgumentParser:
+        """The ``function``, as module:name, is imported only to run, so that --help is quick."""
+        name, description = function.partition(":")[2], f"{summary[0].upper()}{summary[1:]}."
+        added = commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
+        added.set_defaults(run=f"lib.cli.{function}")
+        return added
+
+    add_table(command("tables:inspect", "show how a table will be read"))
+    _select(command("select:select", "find a good classifier for a table"))
+    _predict(command("tables:predict", "print a prediction for each row, as CSV"))
+    _grid(command("grid:grid", "search for an RBF SVM's C and gamma"))
+    _curves(command("tables:curves", "measure learning curves on every table in a folder"))
+    _replay(command("replay:replay", "evaluate a selector on recorded curves"))
+    _compare(command("replay:compare", "compare several selectors on recorded curves"))
     return parser
 
 
-def _command(commands: Commands, function: str, summary: str) -> ArgumentParser:
-    """The ``function``, given as module:name, is imported only to run, so that --help is quick."""
-    name, path = function.partition(":")[2], f"lib.cli.{function}"
-    return options.add_command(commands, name, lambda args: resolve_name(path)(args), summary)
-
-
 def _select(parser: ArgumentParser) -> None:
-    options.add_search(parser)
+    add_search(parser)
     add = partial(flag, parser)
     text = "time for the search and the refit"
     add("--budget SECONDS", text, dest="time_budget", type=positive, default=60)
@@ -51,7 +58,7 @@ def _select(parser: ArgumentParser) -> None:
 
 def _predict(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a folder that --out wrote")
-    options.add_file(parser)
+    add_file(parser)
     add = partial(flag, parser)
     add("--proba", "add each class's probability")
     add("--keep COLUMN ...", "columns of FILE to print first, such as an identifier")
@@ -61,12 +68,30 @@ def _predict(parser: ArgumentParser) -> None:
     add("--exact-labels", text)
 
 
+def _grid(parser: ArgumentParser) -> None:
+    add_search(parser)
+    add = partial(flag, parser)
+    models = ["features", "dual", "merge", "project", "reduced", "exact"]
+    add("--method", "the model that searches (default: the quickest)", choices=models)
+    add("--size B", "features or vectors (default: 512)", type=count)
+    add("--C VALUE ...", "(default: 2^-3, 2^-1, ... 2^9)", type=positive)
+    add("--gamma VALUE ...", "(default: 2^-11, 2^-9, ... 2^1)", type=positive)
+    add("--folds N", "of the cross-validation", type=partial(count, lowest=2), default=3)
+    add("--refit", "the final model", choices=["exact", "approximate", "none"], default="exact")
+    text = "climb from the chosen cell with the exact SVM (default: if the refit is exact)"
+    add("--check", text, dest="check_neighbours", action=BooleanOptionalAction)
+    add("--no-scale", "do not standardise the numeric columns", dest="scale", action="store_false")
+    add("--plot IMAGE", "a new PNG, SVG or PDF file for the heat map", type=image)
+    add("--jobs N", "processes (default: 1)", dest="n_jobs", type=jobs)
+    add(*SCHEDULER)
+
+
 def _curves(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="FOLDER", help="tables of any kind that select reads")
     add = partial(flag, parser)
     add("--store FILE", "where results go; a stopped study resumes", default="curves.sqlite")
     add("--target COLUMN", "the column to predict (default: each table's last)")
-    add(*options.ENCODING)
+    add(*ENCODING)
     add("--skip NAME ...", "files in FOLDER to leave out")
     either = parser.add_mutually_exclusive_group()
     flag(either, "--learners NAME ...", "only these (default: all 53)", dest="names")
@@ -77,9 +102,9 @@ def _curves(parser: ArgumentParser) -> None:
     add("--most-rows N", "train on at most N rows of a table", type=count)
     text = "of processor time for one fit and its scoring"
     add("--time-limit SECONDS", text, type=positive, default=60)
-    options.add_fitting(parser)
-    options.add_scheduler(parser)
-    add(*options.JSON)
+    add_fitting(parser)
+    add(*SCHEDULER)
+    add(*JSON)
 
 
 def _protocol(parser: ArgumentParser) -> None:
@@ -96,7 +121,7 @@ def _protocol(parser: ArgumentParser) -> None:
     add("--tolerance LOSS", text, type=float, default=0.01)
     text = "charge the selector's own time, which varies a little from run to run (default: on)"
     add("--charge-thinking", text, action=BooleanOptionalAction, default=True)
-    add(*options.JSON)
+    add(*JSON)
 
 
 def _replay(parser: ArgumentParser) -> None:
@@ -126,6 +151,99 @@ def _compare(parser: ArgumentParser) -> None:
     add("--against METHOD", "test each against this one (default: the first)")
     add("--measure", "what to test", choices=MEASURES, default="speedup")
     add("--latex FILE", "write the table as LaTeX", type=Path)
-    add("--plot FILE", "draw the loss-time curves, as PNG, PDF or SVG", type=Path)
-    add("--rank-plot FILE", "draw the critical-difference diagram", type=Path)
+    add("--plot FILE", "draw the loss-time curves, as PNG, PDF or SVG", type=image)
+    add("--rank-plot FILE", "draw the critical-difference diagram", type=image)
     add("--overwrite", "replace those files if they exist")
+
+
+def add_file(parser: ArgumentParser) -> None:
+    text = "CSV, TSV, xlsx, Parquet, ARFF or LIBSVM; may be compressed"
+    parser.add_argument("file", metavar="FILE", help=text)
+    flag(parser, "--sheet NAME", "the sheet of a workbook (default: the first visible)")
+    flag(parser, *ENCODING)
+    text = "whether the first row names the columns (default: worked out)"
+    flag(parser, "--header", text, action=BooleanOptionalAction)
+
+
+def add_table(parser: ArgumentParser) -> None:
+    add_file(parser)
+    flag(parser, "--target COLUMN", "the column to predict (default: the last)")
+    flag(parser, *JSON)
+    flag(parser, "--drop COLUMN ...", "columns that no model may see")
+    text = "read a column as a number, date, category or text"
+    flag(parser, "--as COLUMN=KIND ...", text, dest="kinds", type=kind)
+
+
+def add_fitting(parser: ArgumentParser) -> None:
+    flag(parser, "--scoring NAME", "as in scikit-learn", default="accuracy")
+    flag(parser, "--quiet", "show no progress", dest="verbose", action="store_false")
+
+
+def add_search(parser: ArgumentParser) -> None:
+    add_table(parser)
+    flag(parser, "--group COLUMN", "rows with one value stay on one side of every split")
+    flag(parser, "--time COLUMN", "score on the latest rows by this date or number")
+    text = "new rows are drawn like the old: split at random, whatever their dates"
+    flag(parser, "--random-split", text, dest="split", action="store_const", const="random")
+    parser.set_defaults(split="auto")
+    text = "seeds the splits and the learners"
+    flag(parser, "--seed N", text, dest="random_state", type=seed, default=0)
+    add_fitting(parser)
+    add_out(parser)
+
+
+def add_out(parser: ArgumentParser) -> None:
+    flag(parser, "--out DIR", "a new folder for the model", type=Path)
+    flag(parser, "--overwrite", "replace earlier results in DIR")
+
+
+def count(text: str, lowest: int = 1) -> int:
+    if not text.strip().isdecimal() or int(text) < lowest:
+        raise ArgumentTypeError(f"{text!r} is not a whole number of at least {lowest}")
+    return int(text)
+
+
+def seed(text: str) -> int:
+    if count(text, lowest=0) >= 2**32:
+        raise ArgumentTypeError(f"{text} is above the largest seed, {2**32 - 1}")
+    return int(text)
+
+
+def jobs(text: str) -> int:
+    if text != "-1" and not (text.strip().isdecimal() and int(text) >= 1):
+        raise ArgumentTypeError(f"{text!r} is not a whole number of at least 1, or -1")
+    return int(text)
+
+
+def positive(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise ArgumentTypeError(f"{text!r} is not a plain number above 0, such as 10 or 0.5")
+
+
+def kind(text: str) -> tuple[str, str]:
+    column, _, name = text.rpartition("=")
+    if not column:
+        raise ArgumentTypeError(f"{text!r} is not of the form postcode=category")
+    return column, name.strip().lower()
+
+
+def flag(parser: argparse._ActionsContainer, usage: str, text: str, **how: Any) -> argparse.Action:
+    """Declare a flag by its ``usage``: "--json", "--out DIR" or "--drop COLUMN ..."."""
+    name, *values = usage.split()
+    if values:
+        how["metavar"] = values[0]
+    elif "choices" not in how:
+        how.setdefault("action", "store_true")
+    if "..." in values:
+        how |= {"nargs": "+", "action": "extend"}
+    if "action" not in how and "default" in how:
+        text += " (default: %(default)s)"
+    return parser.add_argument(name, help=text, **how)
+
+
+def image(text: str) -> Path:
+    if Path(text).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise ArgumentTypeError(f"{text} must end in .png, .svg or .pdf")
+    return Path(text)

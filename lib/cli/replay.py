@@ -9,14 +9,14 @@ from typing import Any
 import pandas as pd
 
 from lib import evaluation
-from lib.checks import check_choice, check_known, warn_of
+from lib.checks import check_known, warn_of
 from lib.cli.methods import named_selector
-from lib.cli.options import counted, passed, print_json, printable
+from lib.cli.options import check_new_file, counted, passed, print_json, printable
 from lib.cli.parser import MEASURES
 from lib.curves import Curves, Selector
 from lib.evaluation import Comparison, Interval, RankTest
 from lib.evaluation.replaying import MeanReplay, cautions
-from lib.study.sources import open_curves
+from lib.study.results import open_curves
 
 NEED_SAMPLES = ("pcc", "sam", "best-on-sample", "successive-halving", "lccv")
 
@@ -119,17 +119,12 @@ def _protocol(args: Namespace, curves: Curves) -> dict[str, object]:
 
 
 def _check_outputs(args: Namespace) -> None:
-    """Refuse, before the work, a file that could not or should not be written."""
-    for path in filter(None, (args.plot, args.rank_plot)):
-        check_choice(f"The ending of {path}", path.suffix.lower(), (".png", ".pdf", ".svg"))
     paths = [path for path in (args.latex, args.plot, args.rank_plot) if path]
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("--latex, --plot and --rank-plot each need a file of their own.")
     for path in paths:
-        if path.is_dir() or not path.parent.is_dir():
-            raise ValueError(f"{path} is not a file in a folder that exists.")
-        if path.exists() and not args.overwrite:
-            raise ValueError(f"{path} exists. Name a new file, or add --overwrite.")
+        if not (args.overwrite and path.is_file()):
+            check_new_file(path, "Name a new file, or add --overwrite.")
 
 
 def _save(result: Comparison, ranks: RankTest, args: Namespace) -> None:

@@ -11,14 +11,14 @@ from textwrap import shorten
 from lib.checks import warn_of
 from lib.cli import options
 from lib.cli.methods import named_selector
+from lib.cli.parser import add_out
 from lib.search import BudgetSearch, extended_prior, open_curves
 from lib.search.model_files import new_folder
-from lib.search.report import Source, write_results
+from lib.search.report import Origin, write_results
 from lib.search.result import QUESTIONS, Result, ScoreWarning
 
 
 def select(args: Namespace) -> None:
-    options.check_scoring_name(args.scoring)
     settings = options.passed(args, BudgetSearch)
     if args.prior is not None:
         settings["prior"] = open_curves(args.prior)
@@ -33,13 +33,13 @@ def select(args: Namespace) -> None:
         result = BudgetSearch(**settings).fit(table, **options.splitting(args, table)).result_
         options.ignore_termination()  # all that is left is to keep the result
         if draft:
-            write_results(result, draft, Source(Path(args.file), options.reading(args), repeated))
+            write_results(result, draft, Origin(Path(args.file), options.reading(args), repeated))
 
     if args.json:
         said_first = result.cautions([args.file, *repeated])
         warn_of(said_first)
         return options.print_json(as_json(result) | {"warnings": said_first + result.warnings})
-    print(as_text(result, [args.file, *repeated]))
+    print(in_words(result, [args.file, *repeated]))
     if args.out is None:
         print("To keep the model, add --out DIR.")
     else:
@@ -51,7 +51,7 @@ def select(args: Namespace) -> None:
 def _options_to_repeat(args: Namespace) -> list[str]:
     """The options as they were typed, less those that would stand in the way of a better run."""
     unwanted = ArgumentParser(allow_abbrev=False)
-    options.add_out(unwanted)
+    add_out(unwanted)
     unwanted.add_argument("--threshold")
     words = unwanted.parse_known_args(args.argv[1:])[1]
     words.remove(args.file)
@@ -74,7 +74,7 @@ def as_json(result: Result) -> dict[str, object]:
     }
 
 
-def as_text(result: Result, arguments: list[str]) -> str:
+def in_words(result: Result, arguments: list[str]) -> str:
     lines = result.shortcomings()
     if lines:
         advice, command = result.remedy(arguments)

@@ -54,7 +54,6 @@ def curves(args: Namespace) -> None:
         check_known("learner", args.names or [], learners)
         return {name: learners[name] for name in args.names or learners}
 
-    options.check_scoring_name(args.scoring)
     with cluster.connected(args.scheduler) as client:
         tables = search.read_folder(**passed(args, search.read_folder))
         settings = passed(args, search.run_study)

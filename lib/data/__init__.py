@@ -7,6 +7,7 @@ from lib.data.loaders import (
     load_lcdb_runs,
     load_oboe,
     load_panel,
+    load_portfolio,
     load_record,
     load_study,
     load_study_runs,
@@ -15,7 +16,6 @@ from lib.data.loaders import (
     load_tuning_settings,
     load_weka,
 )
-from lib.data.portfolio import load_portfolio
 
 __all__ = [
     "load_a9a",

@@ -4,19 +4,22 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from lib.checks import check_choice, check_known
 from lib.curves import Curves, sample_sizes
+from lib.curves.extrapolation import seconds_at
 
 BUNDLED = Path(__file__).parent / "bundled"
 SCORE_COLUMNS = {"validation": "score", "test": "test_score"}
 TABLES = ("hypothyroid", "magic", "satimage", "splice", "vehicle")
+METRICS = ("accuracy", "neg_log_loss")
 
 
 def load_lcdb_datasets() -> pd.DataFrame:
     """LCDB's 248 data sets by name: OpenML id, family, validation size and meta-features."""
-    return pd.read_csv(BUNDLED / "lcdb/datasets.csv", index_col="dataset")
+    return _datasets("lcdb")
 
 
 def load_lcdb(*, scores: str = "validation") -> Curves:
@@ -66,14 +69,14 @@ def load_study(*, scores: str = "validation") -> Curves:
     A time covers fitting, and predicting the validation rows. ``scores`` is ``"validation"`` or
     ``"test"``: the rows on which the models were scored.
     """
-    facts = pd.read_csv(BUNDLED / "study/datasets.csv", index_col="dataset").loc[:, "rows":]
+    facts = _datasets("study").loc[:, "rows":]
     return curves_of_runs(load_study_runs(), facts, scores)
 
 
 def load_study_runs() -> pd.DataFrame:
     """Every fit of the study in tidy form, with its ``status`` and the ``reason`` for a failure."""
     runs = pd.read_csv(BUNDLED / "study/runs.csv.gz").fillna({"reason": ""})
-    described = pd.read_csv(BUNDLED / "study/datasets.csv", index_col="dataset")
+    described = _datasets("study")
     runs = runs.join(described[["family", "validation_size"]], on="dataset")
     return runs.assign(time=runs["fit_time"] + runs["predict_time"])
 
@@ -91,7 +94,7 @@ def load_weka(*, with_prediction: bool = False) -> Curves:
     A fit that failed, or passed the limit of 10 s, has no score and costs what it took until then.
     """
     runs = pd.read_csv(BUNDLED / "weka/runs.csv.gz")
-    described = pd.read_csv(BUNDLED / "weka/datasets.csv", index_col="dataset")
+    described = _datasets("weka")
     runs["time"] = runs["fit_time"] + (runs["predict_time"] if with_prediction else 0)
     return Curves(runs.join(described["family"], on="dataset"), described.loc[:, "rows":])
 
@@ -153,3 +156,24 @@ def load_record(name: str) -> dict[str, Any]:
     """
     check_known("record", [name], [path.stem for path in BUNDLED.glob("records/*.json")])
     return json.loads((BUNDLED / f"records/{name}.json").read_text(encoding="utf-8"))
+
+
+def load_portfolio(metric: str = "accuracy") -> Curves:
+    """The default candidates of ``BudgetSearch`` on one fold of 39 clean and 23 mixed tables.
+
+    ``metric`` is ``"accuracy"`` or ``"neg_log_loss"``. A fit that was too slow to measure has no
+    score, and its time is an estimate: that of its largest sample, grown with the rows squared.
+    """
+    check_choice("metric", metric, METRICS)
+    runs = pd.read_csv(BUNDLED / "portfolio/runs.csv.gz")
+    facts = _datasets("portfolio")
+    last_timed = runs[["time", "size"]].where(runs["time"].notna())
+    last_timed = last_timed.groupby([runs["dataset"], runs["learner"]]).ffill()
+    estimate = seconds_at(runs["size"], last_timed["time"], last_timed["size"], growth=2)
+    time = np.fmax(runs["time"].fillna(estimate), 1e-4)
+    runs = runs.assign(score=runs[metric], time=time).join(facts["family"], on="dataset")
+    return Curves(runs, facts.drop(columns="family"))
+
+
+def _datasets(folder: str) -> pd.DataFrame:
+    return pd.read_csv(BUNDLED / folder / "datasets.csv", index_col="dataset")

@@ -1,5 +1,11 @@
 """Plots, sliders and source listings for the book. The last two need its ``book`` extra."""
 
+from lib.display.model_plots import (
+    plot_boundary,
+    plot_grid,
+    plot_search_curves,
+    plot_search_progress,
+)
 from lib.display.notebook import Slider, show_source
 from lib.display.plots import (
     plot_critical_difference,
@@ -7,9 +13,7 @@ from lib.display.plots import (
     plot_loss_curves,
     plot_loss_time_curves,
 )
-from lib.display.search_plots import plot_search_curves, plot_search_progress
 from lib.display.style import line_style, use_book_style
-from lib.display.svm_plots import plot_boundary, plot_grid
 
 __all__ = [
     "Slider",

@@ -12,7 +12,7 @@ SPELT_OUT = {
     "′": "$'$",
     "−": "$-$",
 }
-PLAIN = "ßøØłŁæÆœŒ×–—\u2018’“”"
+IN_EVERY_FONT = "ßøØłŁæÆœŒ×–—\u2018’“”"
 ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
 GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
 
@@ -62,7 +62,7 @@ def _character(c: str) -> str:
         return f"[U+{ord(c):04X}]"
     if (
         c.isascii()
-        or c in PLAIN
+        or c in IN_EVERY_FONT
         or (c < "\u0180" and unicodedata.normalize("NFD", c)[-1] in ACCENTS)
     ):
         return c

@@ -1,7 +1,8 @@
 """A selector replayed on recorded curves, and every measure of what it did."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections import UserDict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, is_dataclass, replace
 
 import numpy as np
@@ -167,22 +168,16 @@ class MeanReplay(Replay):
         return sum(draw.reached(tolerance) for draw in self.draws) / len(self.draws)
 
 
-class _PricedFeatures(Mapping[str, float]):
+class _PricedFeatures(UserDict[str, float]):
     """Meta-features whose names are free. To read a value is to ``pay``."""
 
     def __init__(self, values: Mapping[str, float], pay: Callable[[], None]) -> None:
-        self._values, self._pay = values, pay
+        self.data, self._pay = dict(values), pay
 
     def __getitem__(self, name: str) -> float:
-        value = self._values[name]
+        value = self.data[name]
         self._pay()
         return value
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
-
-    def __len__(self) -> int:
-        return len(self._values)
 
 
 class _BilledTrial(ReplayTrial):

@@ -10,7 +10,7 @@ from scipy import stats
 
 from lib.checks import Count, Share, check, check_choice, check_type
 from lib.curves.significance import corrected_t_test
-from lib.curves.tidy import check_columns, checked_rows
+from lib.curves.table import check_columns, checked_rows
 
 DECIMALS = 10  # the same costs added in another order must still tie
 

@@ -14,11 +14,13 @@ from scipy import sparse, stats
 from lib.tables import Table
 
 YEAR = re.compile(r"(?i)year|(?<![a-z])(yr|season|a[nñ]+o|ann[eé]e|jahr|jaar)(?![a-z])")
-CLOCK = re.compile(r"(?i)^\W*(month|week|day|hour|minute|period|time)\W*$|timestamp|(\b|_)date")
+TIME_NAME = re.compile(r"(?i)^\W*(month|week|day|hour|minute|period|time)\W*$|timestamp|(\b|_)date")
 # These dates describe a person or a thing, so new rows do not bring later ones.
 AGE = re.compile(r"(?i)birth|born|(?<![a-z])(dob|yob)(?![a-z])|buil[td]|blt|constr|founded|model")
-THINGS = "id|no|nr|code|key|subject|patient|person|participant|user|customer|school|site|device"
-NAMES_A_THING = re.compile(rf"(?i:(^|[\W_])({THINGS})\W*$)|[a-z](Id|ID)$")
+ENTITY_WORDS = (
+    "id|no|nr|code|key|subject|patient|person|participant|user|customer|school|site|device"
+)
+NAMES_A_THING = re.compile(rf"(?i:(^|[\W_])({ENTITY_WORDS})\W*$)|[a-z](Id|ID)$")
 YEARS = 1800, 2100
 STAMPS = 10**7  # 20260131, and seconds since 1970, are larger; a duration is smaller
 IN_ORDER = 0.9  # a correlation of the times' ranks with those of sorted times
@@ -66,7 +68,7 @@ def find_time(table: Table) -> Time | None:
     """
     found = []
     for name, kind in _kinds(table).items():
-        is_named = YEAR.search(name) or CLOCK.search(name)
+        is_named = YEAR.search(name) or TIME_NAME.search(name)
         if AGE.search(name) or not (kind == "date" or (kind == "number" and is_named)):
             continue
         times = table.times(name)
@@ -121,7 +123,7 @@ def find_entities(table: Table, labels: np.ndarray) -> dict[str, np.ndarray]:
     likeness = {}
     for name, kind in kinds.items():
         is_name = name in names
-        if kind in ("date", "text") or YEAR.search(name) or CLOCK.search(name):
+        if kind in ("date", "text") or YEAR.search(name) or TIME_NAME.search(name):
             continue
         if not is_name and len(numbers) > MOST_NUMBERS:
             continue

@@ -15,7 +15,8 @@ from lib.fitting.evaluator import Candidate, Evaluator, Job, seeded
 from lib.fitting.scoring import Scoring
 from lib.fitting.splits import Split, as_matrix, cut_rows
 from lib.fitting.task import Task, meta_features
-from lib.leaks import Rows, find_copies
+from lib.labels import Rows
+from lib.leaks import find_copies
 
 
 class LiveTrial(Trial):

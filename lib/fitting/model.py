@@ -12,8 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from lib.checks import listed
-from lib.labels import accuracy, coded_labels, label_array, matched_labels
-from lib.leaks import Rows
+from lib.labels import Rows, accuracy, coded_labels, label_array, matched_labels
 
 Cut: TypeAlias = float | np.ndarray | None  # a threshold for the second class, or a weight for each
 

@@ -20,7 +20,7 @@ CUT_STEPS = 3, 2, 1, 0.5, 0.25  # in the log odds of the rarest class: each is t
 COUNTED_CELLS = 20_000  # probabilities; of a class that has more than its share, a part will do
 BLUR = 0.25  # a row this near the cut, in its log odds, counts partly for each side
 ONE = r"\+?1([.,]0*)?"
-SCORES = {"response_method": ("decision_function", "predict_proba")}
+DECISIONS = {"response_method": ("decision_function", "predict_proba")}
 PROBABILITIES = {"response_method": "predict_proba"}
 # scikit-learn's scorers of these names take the positive class to be the number 1.
 NEED_A_POSITIVE_CLASS: dict[str, tuple[str, Mapping[str, object]]] = {
@@ -28,7 +28,7 @@ NEED_A_POSITIVE_CLASS: dict[str, tuple[str, Mapping[str, object]]] = {
     "jaccard": ("jaccard_score", {}),
     "precision": ("precision_score", {}),
     "recall": ("recall_score", {}),
-    "average_precision": ("average_precision_score", SCORES),
+    "average_precision": ("average_precision_score", DECISIONS),
     "d2_brier_score": ("d2_brier_score", PROBABILITIES),
     "neg_brier_score": ("brier_score_loss", PROBABILITIES | {"greater_is_better": False}),
 }

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.model_selection import BaseCrossValidator, RepeatedStratifiedKFold, check_cv
+from sklearn.model_selection import BaseCrossValidator, RepeatedStratifiedKFold
 
-from lib.leaks import Rows, Sides, split_originals, without_parted_copies
+from lib.labels import Rows
+from lib.leaks import Sides, split_originals, splits_keeping_copies, without_parted_copies
 
 Matrix: TypeAlias = np.ndarray | pd.DataFrame | sparse.csr_matrix  # rows that can be indexed
 
@@ -136,11 +137,7 @@ class Splitter:
         self, cv: BaseCrossValidator | int, X: Matrix, groups: np.ndarray | None
     ) -> Iterator[Split]:
         """The splits of scikit-learn's ``cv``."""
-        splitter = check_cv(cv, self.labels, classifier=True)
-        if isinstance(cv, int | np.integer):
-            pairs = split_originals(lambda y: splitter.split(y, y), self.labels, self.originals)
-        else:
-            pairs = self._keeping_copies(list(splitter.split(X, self.labels, groups)))
+        pairs = splits_keeping_copies(cv, X, self.labels, groups, self.originals, self.seed)
         if not pairs:
             raise ValueError("cv gave no splits.")
         if len(pairs[-1][0]) > 1.5 * len(pairs[0][0]):  # as in a time series, whose last says most
@@ -193,13 +190,9 @@ class Splitter:
         if len(held_out) > self._most_held_out:
             order = nested_stratified_order(self.labels[held_out], self.seed)
             held_out = held_out[order[: self._most_held_out]]
-        [sides] = self._keeping_copies([(np.flatnonzero(is_train), held_out)])
-        return self._in_order(sides)
-
-    def _keeping_copies(self, pairs: list[Sides]) -> list[Sides]:
-        if self.originals is None:
-            return pairs
-        return without_parted_copies(pairs, self.originals, self.seed)
+        sides = np.flatnonzero(is_train), held_out
+        [kept] = without_parted_copies([sides], self.originals, self.seed)
+        return self._in_order(kept)
 
     def _in_order(self, sides: Sides) -> Split:
         train, held_out = map(np.asarray, sides)

@@ -14,7 +14,7 @@ _MODULES = {
     "BudgetSearch": "lib.search.budget_search",
     "extended_prior": "lib.search.prior",
     "load_model": "lib.search.model_files",
-    "open_curves": "lib.study.sources",
+    "open_curves": "lib.study.results",
     "portfolio_learners": "lib.search.portfolio",
     "predict_file": "lib.search.predicting",
     "read_folder": "lib.study.running",

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from lib.fitting.model import evidence
-from lib.leaks import Rows
+from lib.labels import Rows
 
 Member: TypeAlias = tuple[str, float, float, BaseEstimator]
 

@@ -29,17 +29,16 @@ from lib.fitting.preparation import make_task
 from lib.fitting.scoring import Scoring
 from lib.fitting.task import REFIT
 from lib.fitting.worker import Worker
-from lib.labels import matched_labels
+from lib.labels import Rows, matched_labels
 from lib.search.conclusion import conclude, time_for_checks
 from lib.search.model_files import new_folder
-from lib.search.portfolio import FAVOURITES, make_candidates
+from lib.search.portfolio import FAVOURITES, Distributions, Params, configurations, make_candidates
 from lib.search.prior import prior_for
 from lib.search.race import Race, TimedTrial
 from lib.search.result import Result, ScoreWarning
-from lib.search.spaces import Params, Space, configurations
 from lib.selection import Progressive
 from lib.tables import Table
-from lib.tables.frames import Rows, to_pandas
+from lib.tables.frames import to_pandas
 
 WINDING_UP = 0.05  # seconds, to make the tables
 
@@ -157,7 +156,7 @@ class BudgetSearch(ClassifierMixin, BaseEstimator):
     ensemble: bool | Literal["auto"] = "auto"
     split: Literal["auto", "random"] = "auto"
     threshold: Probability | Literal["auto"] | None = "auto"
-    spaces: dict[str, Space] | None = None
+    spaces: dict[str, Distributions] | None = None
 
     def fit(
         self,

@@ -11,14 +11,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from lib.fitting.pipelines import MOST_INDICATORS
 from lib.fitting.splits import Matrix
 
-MANY_VALUES = 16  # a column with more is also given as the share of each class at its value
+CROWDED = 16  # a column with more is also given as the share of each class at its value
 MOST_SHARES = 6  # for one column: those of the commonest classes
 SMOOTHING = 10  # rows of the whole table's shares, added at every value
 PARTS = 5
-SKEWED, FARTHEST = 3, 6  # a skewness that is tamed; standard deviations
+SKEWNESS, MOST_DEVIATIONS = 3, 6  # a skewness that is tamed; standard deviations
 DESCRIBED_ROWS, DESCRIBED_CELLS = 20_000, 1_000_000  # the most from which columns are judged
 MOST_CODES = 100  # if more columns of numbers look like codes, they are counts or pixels
-BLOCK = 50_000  # cells that are encoded at once: they stay in the processor's cache
+ENCODED_AT_ONCE = 50_000  # cells that are encoded at once: they stay in the processor's cache
 
 
 @dataclass(repr=False, eq=False)
@@ -93,10 +93,10 @@ class Encoder(TransformerMixin, BaseEstimator):
         n_values = 1 + (sample[1:] > sample[:-1]).sum(axis=0)
         is_whole = ~(sample > np.floor(sample)).any(axis=0)
         is_code = np.arange(X.shape[1]) >= self.n_numbers
-        like_code = is_whole & (n_values > 2 * MANY_VALUES) & (n_values < len(sample) / 4)
+        like_code = is_whole & (n_values > 2 * CROWDED) & (n_values < len(sample) / 4)
         if np.count_nonzero(like_code & ~is_code) > MOST_CODES:
             like_code[:] = False
-        return np.flatnonzero(np.where(is_code, n_values > MANY_VALUES, like_code)).tolist()
+        return np.flatnonzero(np.where(is_code, n_values > CROWDED, like_code)).tolist()
 
     def _odds(self, counts: np.ndarray) -> np.ndarray:
         """The log odds of each shown class at each value, less those in the whole table."""
@@ -112,7 +112,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         self.median_ = np.nan_to_num(np.sort(numbers, axis=0)[middle, range(self.n_numbers)])
         centred = np.nan_to_num(numbers - self.median_)
         z = (centred - centred.mean(axis=0)) / (centred.std(axis=0) + 1e-12)
-        self.skewed_ = np.abs((z * z * z).mean(axis=0)) > SKEWED
+        self.skewed_ = np.abs((z * z * z).mean(axis=0)) > SKEWNESS
         self.unit_ = np.abs(centred[:, self.skewed_]).mean(axis=0)
         tamed = self._tamed(numbers)
         self.mean_, self.spread_ = tamed.mean(axis=0), tamed.std(axis=0)
@@ -127,14 +127,16 @@ class Encoder(TransformerMixin, BaseEstimator):
         return centred
 
     def _plain(self, X: np.ndarray) -> np.ndarray:
-        blocks = np.array_split(X, 1 + X.size // BLOCK)
+        blocks = np.array_split(X, 1 + X.size // ENCODED_AT_ONCE)
         return np.vstack([self._plain_block(block) for block in blocks])
 
     def _plain_block(self, X: np.ndarray) -> np.ndarray:
         numbers, codes = np.hsplit(X, [self.n_numbers])
         if not self.scale:
             return np.hstack([codes, numbers], dtype=np.float32)
-        z = ((self._tamed(numbers) - self.mean_) / self.spread_).clip(-FARTHEST, FARTHEST)
+        z = ((self._tamed(numbers) - self.mean_) / self.spread_).clip(
+            -MOST_DEVIATIONS, MOST_DEVIATIONS
+        )
         flags = [
             column[:, None] == common
             for column, common in zip(codes.T, self.indicated_, strict=True)

@@ -24,7 +24,7 @@ GROWTH_DOUBT = 0.4  # the power of the rows in a time is seldom further from its
 TIME_DOUBT = 1.3  # the factor by which a fit's time varies anyway
 
 
-class Interval(NamedTuple):
+class Band(NamedTuple):
     """A forecast ``value``, which is meant to lie from ``low`` to ``high`` four times in five."""
 
     value: float
@@ -90,13 +90,13 @@ class Outlook:
         prior = curves_like(self.kind)
         return forecast(self.sizes, self.scores, rows, prior, ceiling=ceiling, noise=noise)
 
-    def _time(self, rows: int) -> Interval:
+    def _time(self, rows: int) -> Band:
         size = self.sizes[-1] if self.sizes else rows
         seconds = seconds_at(rows, self.seconds, size, self.growth)
         doubt = TIME_DOUBT * max(rows / size, size / rows) ** GROWTH_DOUBT
-        return Interval(seconds, seconds / doubt, seconds * doubt)
+        return Band(seconds, seconds / doubt, seconds * doubt)
 
-    def _gain(self, before: int, after: int) -> Interval | None:
+    def _gain(self, before: int, after: int) -> Band | None:
         """What the score gains between two sizes."""
         if not self.can_tell or after > FARTHEST * self.sizes[-1]:
             return None
@@ -105,9 +105,9 @@ class Outlook:
         # The gain to come is about half of the last rise, and so has about half of its noise.
         doubt = DEVIATIONS * self.noise / 2
         low = value - math.hypot(value - min(bounds), doubt)
-        return Interval(value, low, value + math.hypot(max(bounds) - value, doubt))
+        return Band(value, low, value + math.hypot(max(bounds) - value, doubt))
 
-    def _rows_for_a_point(self) -> Interval | None:
+    def _rows_for_a_point(self) -> Band | None:
         """The rows at which the score is a point higher: infinite if that is out of sight."""
         if self._gain(self.table_rows, MORE * self.table_rows) is None:
             return None
@@ -116,9 +116,9 @@ class Outlook:
         gains = scores - scores.iloc[0]
         # The highest scores need the fewest rows.
         needed = [min(rows[gains[part] >= POINT], default=math.inf) for part in scores]
-        return Interval(*(float(f"{n:.2g}") for n in (needed[0], min(needed), max(needed))))
+        return Band(*(float(f"{n:.2g}") for n in (needed[0], min(needed), max(needed))))
 
-    def _gain_from_time(self) -> Interval | None:
+    def _gain_from_time(self) -> Band | None:
         if not self.sizes or self.sizes[-1] >= self.full_size:
             return None
         return self._gain(self.sizes[-1], min(self.table_rows, FARTHEST * self.sizes[-1]))
@@ -174,13 +174,13 @@ class Outlook:
         return "Not with these candidates: each was tried on all the training rows."
 
 
-def _verdict(gain: Interval) -> str:
+def _verdict(gain: Band) -> str:
     if gain.high < POINT / 2:
         return "Hardly."
     return "Likely." if gain.low > 0 else "No clear sign."
 
 
-def _signed(gain: Interval) -> str:
+def _signed(gain: Band) -> str:
     value, low, high = (round(x, 3) + 0.0 for x in gain)  # adding 0.0 takes the sign off a zero
     return f"{value:.3f} ({low:.3f} to {high:.3f})"
 

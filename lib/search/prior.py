@@ -7,7 +7,7 @@ import pandas as pd
 
 from lib.curves import Curves
 from lib.data import load_panel, load_portfolio, load_study
-from lib.data.portfolio import METRICS
+from lib.data.loaders import METRICS
 from lib.fitting.evaluator import Candidate, last_step
 from lib.fitting.task import Scoring
 

@@ -18,19 +18,24 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import auc, roc_curve
 
 from lib.checks import writing
-from lib.display.search_plots import COLOURS, GREY, label_rows, plot_leaders, plot_progress
+from lib.display.model_plots import (
+    LEADER_COLOURS,
+    MID_GREY,
+    label_rows,
+    plot_leaders,
+    plot_progress,
+)
 from lib.search.model_files import save_model
-from lib.search.outlook import Outlook
+from lib.search.outlook import MORE, Outlook
 from lib.search.predicting import without_formulas
 from lib.search.result import QUESTIONS, Result
 from lib.search.script import rebuild_script
 
-MOST_CLASSES = 8  # in a confusion matrix of numbers; more would not fit the page
+MOST_TABULATED = 8  # in a confusion matrix of numbers; more would not fit the page
 RECALLS = 0.1, 0.25, 0.5, 0.75, 0.9, 0.99  # for which a threshold is given
-AHEAD = 4  # the forecast is drawn to this many times the table's rows
 
 
-class Source(NamedTuple):
+class Origin(NamedTuple):
     """A table's file, ``read_table``'s arguments for it, and the other options of ``select``."""
 
     path: Path
@@ -38,7 +43,7 @@ class Source(NamedTuple):
     options: Sequence[str]
 
 
-def write_results(result: Result, draft: Path, source: Source | None = None) -> None:
+def write_results(result: Result, draft: Path, source: Origin | None = None) -> None:
     """Fill a ``draft`` from ``new_folder``. The model comes last, as it may prove unsavable."""
     title, path, arguments, reading = "Model search", None, None, {}
     if source is not None:
@@ -84,7 +89,7 @@ def html_report(result: Result, title: str, arguments: Sequence[str] | None) -> 
         plots["progress"] = partial(plot_progress, result.measurements, result.seconds)
         if result.outlook.can_tell:
             plots["forecast"] = partial(_plot_forecast, result.outlook)
-        if len(counts) > MOST_CLASSES:
+        if len(counts) > MOST_TABULATED:
             plots["confusion"] = partial(_plot_confusion, counts)
         if result.threshold is not None and counts.sum(axis=1).all():
             truth, probabilities = result.truth, result.probabilities
@@ -118,13 +123,13 @@ def by_threshold(
 
 
 def _plot_forecast(outlook: Outlook, ax: Axes) -> None:
-    rows = np.geomspace(outlook.sizes[-1], AHEAD * outlook.table_rows, 20).round().astype(int)
+    rows = np.geomspace(outlook.sizes[-1], MORE * outlook.table_rows, 20).round().astype(int)
     ahead = outlook.forecast(np.unique(rows))
-    ax.plot(outlook.sizes, outlook.scores, "o-", color=COLOURS[0], label="Measured")
-    ax.plot(ahead["score"], "--", color=COLOURS[1], label="Forecast")
+    ax.plot(outlook.sizes, outlook.scores, "o-", color=LEADER_COLOURS[0], label="Measured")
+    ax.plot(ahead["score"], "--", color=LEADER_COLOURS[1], label="Forecast")
     band = ahead.index, ahead["low"], ahead["high"]
-    ax.fill_between(*band, color=COLOURS[1], alpha=0.25, linewidth=0, label="Its 80% band")
-    ax.axvline(outlook.table_rows, linestyle=":", color=GREY, label="The rows of this table")
+    ax.fill_between(*band, color=LEADER_COLOURS[1], alpha=0.25, linewidth=0, label="Its 80% band")
+    ax.axvline(outlook.table_rows, linestyle=":", color=MID_GREY, label="The rows of this table")
     label_rows(ax)
 
 
@@ -140,16 +145,16 @@ def _plot_confusion(counts: pd.DataFrame, ax: Axes) -> None:
 
 def _plot_roc(truth: np.ndarray, probabilities: np.ndarray, ax: Axes) -> None:
     false, true, _ = roc_curve(truth, probabilities)
-    ax.plot(false, true, color=COLOURS[0], label=f"Area {auc(false, true):.3f}")
-    ax.plot([0, 1], [0, 1], ":", color=GREY, label="Guessing")
+    ax.plot(false, true, color=LEADER_COLOURS[0], label=f"Area {auc(false, true):.3f}")
+    ax.plot([0, 1], [0, 1], ":", color=MID_GREY, label="Guessing")
     ax.set(xlabel="Share of the others flagged wrongly", ylabel="Share of the class found")
 
 
 def _plot_calibration(truth: np.ndarray, probabilities: np.ndarray, ax: Axes) -> None:
     real, said = calibration_curve(truth, probabilities.clip(0, 1), n_bins=10, strategy="quantile")
     largest = max(real.max(), said.max())
-    ax.plot(said, real, "o-", color=COLOURS[0], label="A tenth of the rows")
-    ax.plot([0, largest], [0, largest], ":", color=GREY, label="Perfect")
+    ax.plot(said, real, "o-", color=LEADER_COLOURS[0], label="A tenth of the rows")
+    ax.plot([0, largest], [0, largest], ":", color=MID_GREY, label="Perfect")
     ax.set(xlabel="Predicted probability", ylabel="Share that was in the class")
 
 

@@ -17,7 +17,7 @@ from lib.search.importance import Reliance
 from lib.search.outlook import Outlook
 
 HARDLY = 0.25  # a class of which a smaller share is found is hardly found
-FEWEST_ROWS = 10  # held-out rows of a class, from which that can be told
+FEWEST_HELD_OUT = 10  # held-out rows of a class, from which that can be told
 SKEWED = 2  # times as many rows in one class as in another, at which the cut is worth moving
 QUESTIONS = {"rows": "More rows?", "all rows": "All the rows?", "time": "More time?"}
 
@@ -115,7 +115,7 @@ class Result:
         counts = np.asarray(self.confusion_matrix)
         missed = []
         for label, right, rows in zip(self.labels, counts.diagonal(), counts.sum(1), strict=True):
-            if rows >= FEWEST_ROWS and right < HARDLY * rows:
+            if rows >= FEWEST_HELD_OUT and right < HARDLY * rows:
                 missed.append(f"'{label}' ({right:,} of {rows:,} held-out rows)")
         return missed
 

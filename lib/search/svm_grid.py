@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.metrics import get_scorer
 
-from lib.checks import warn_of
+from lib.checks import TableWarning, warn_of
 from lib.fitting.pipelines import prepared
 from lib.fitting.preparation import make_task
 from lib.fitting.task import Scoring, Task
@@ -97,9 +97,8 @@ def search_svm(
 
 def _fit(search: KernelGridSearch, task: Task) -> KernelGridSearch:
     search.set_params(cv=[(np.sort(split.train), split.held_out) for split in task.splits])
-    with warnings.catch_warnings():
-        # A category too rare to be in every fold is no news, and the table has told of its copies.
-        warnings.filterwarnings("ignore", ".*(training never saw|are copies)")
+    # A category too rare to be in every fold is no news, and the table has told of its copies.
+    with warnings.catch_warnings(action="ignore", category=TableWarning):
         return search.fit(task.raw_X, task.y, task.weights)
 
 

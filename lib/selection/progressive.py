@@ -20,7 +20,7 @@ from lib.curves.extrapolation import (
 from lib.selection.equations import TIME_FLOOR
 from lib.selection.experience import Experience, experience, regression_adjusted, shortfall
 
-FEWEST_ROWS = 256
+SMALLEST_SAMPLE = 256
 FIRST_ROWS = 1024  # fewer are hardly quicker, and say little, so they are for when time is short
 USUAL_ROWS = 2048  # the size at which the prior's times are compared with ours
 STEP = 4  # times the seconds of a learner's last fit, for its next
@@ -100,7 +100,7 @@ class Runner:
             self.growth = max(self.growth, time_growth(sizes, costs))
 
 
-class Plan(NamedTuple):
+class Move(NamedTuple):
     """A ``runner``'s next fit, and the rows that it could ``reach`` with all the time left."""
 
     runner: Runner
@@ -153,9 +153,9 @@ class Progressive(Checked):
                     set_the_bar(trial, runner, BAR_SHARE * budget / len(trial.favourites))
             screen(trial, [each for each in alike if each.is_untried], SCREENING_SHARE * budget)
         past = past._replace(a=for_this_table(past.a, past.differences, ridge=0.7))
-        while plans := make_plans(runners, trial.time_left, self.first_share * budget):
-            gains, leader = forecast_gains(plans, runners, past)
-            choice = self._choose(trial, plans, gains, leader, budget)
+        while moves := next_moves(runners, trial.time_left, self.first_share * budget):
+            gains, leader = forecast_gains(moves, runners, past)
+            choice = self._choose(trial, moves, gains, leader, budget)
             if choice is None:
                 return
             runner, size, seconds = choice
@@ -164,29 +164,29 @@ class Progressive(Checked):
             runner.learn(fit)
 
     def _choose(
-        self, trial: Trial, plans: list[Plan], gains: np.ndarray, leader: Plan | None, budget: float
+        self, trial: Trial, moves: list[Move], gains: np.ndarray, leader: Move | None, budget: float
     ) -> tuple[Runner, int, float] | None:
         """A learner, its rows and its seconds: the best step that leaves the ``leader`` time."""
         spare = trial.time_left
         if leader:
             spare -= min(leader.runner.seconds(leader.reach) / SAFE_SHARE, self.last_share * budget)
         rates = {}
-        for i, (runner, _, cost, _) in enumerate(plans):
+        for i, (runner, _, cost, _) in enumerate(moves):
             is_cheap = cost < 2 * self.first_share * budget
             if runner.is_untried and runner.name in trial.favourites:
                 rates[i] = math.inf
             elif cost < SAFE_SHARE * spare and (gains[i] > HOPELESS or is_cheap or not leader):
                 rates[i] = gains[i] / cost
         if not rates:
-            last = leader or plans[gains.argmax()]
+            last = leader or moves[gains.argmax()]
             return (last.runner, last.reach, trial.time_left) if gains.max() > HOPELESS else None
 
-        runner, size, cost, _ = plans[max(rates, key=rates.__getitem__)]
+        runner, size, cost, _ = moves[max(rates, key=rates.__getitem__)]
         if leader and (runner, size) == (leader.runner, leader.reach):
             spare = trial.time_left
         if not runner.stoppable:
             # The prior may be far out, so it gets an even share, but leaves time for a second try.
-            seconds = max(longest_wait(cost), spare / max(len(plans), 2))
+            seconds = max(longest_wait(cost), spare / max(len(moves), 2))
         elif size < trial.n_rows:  # it may take all that it is given
             seconds = 2 * cost
         else:
@@ -201,7 +201,7 @@ def for_this_table(values: np.ndarray, differences: np.ndarray, ridge: float) ->
 
 def line_up(trial: Trial, past: Experience, past_rows: np.ndarray) -> list[Runner]:
     """The learners of ``trial``, with the times that they took on such tables in the ``past``."""
-    sizes = [size for size in schedule(trial.n_rows) if size >= min(FEWEST_ROWS, trial.n_rows)]
+    sizes = [size for size in schedule(trial.n_rows) if size >= min(SMALLEST_SAMPLE, trial.n_rows)]
     least = [LEAST_GROWTH if name in trial.stoppable else 1 for name in trial.learners]
     growths = np.clip(np.median(past.g, axis=0), least, GROWTH[1])
     log_costs = past.c - growths * np.log(past_rows[:, None] / USUAL_ROWS)
@@ -256,12 +256,12 @@ def share_surprise(fit: Measurement, runner: Runner, runners: list[Runner]) -> N
             other.cost *= factor
 
 
-def make_plans(runners: list[Runner], time_left: float, first_seconds: float) -> list[Plan]:
-    """A plan for each of the ``runners`` that has time for a larger sample."""
+def next_moves(runners: list[Runner], time_left: float, first_seconds: float) -> list[Move]:
+    """A move for each of the ``runners`` that has time for a larger sample."""
     if time_left < LEAST_TIME:
         return []
     has_model = any(runner.curve for runner in runners)
-    plans = []
+    moves = []
     for runner in runners:
         at_hand = time_left * (1 if runner.stoppable else SAFE_SHARE)
         if not runner.sizes or (has_model and runner.seconds(runner.sizes[0]) > at_hand):
@@ -277,14 +277,14 @@ def make_plans(runners: list[Runner], time_left: float, first_seconds: float) ->
         cost = runner.seconds(size)
         if runner.stoppable:
             cost = min(cost, 2 * seconds)
-        plans.append(Plan(runner, size, cost, reach))
-    return plans
+        moves.append(Move(runner, size, cost, reach))
+    return moves
 
 
 def forecast_gains(
-    plans: list[Plan], runners: list[Runner], past: Experience
-) -> tuple[np.ndarray, Plan | None]:
-    """How far each of the ``plans`` may beat all others at its reach, and any forecast to do so.
+    moves: list[Move], runners: list[Runner], past: Experience
+) -> tuple[np.ndarray, Move | None]:
+    """How far each of the ``moves`` may beat all others at its reach, and any forecast to do so.
 
     Each data set of the ``past`` is a scenario. It says how an untried learner compares with the
     tried ones, and how much more or less than usual a tried one gains from rows.
@@ -292,7 +292,7 @@ def forecast_gains(
     tried = sorted((runner for runner in runners if runner.curve), key=Runner.best_score)
     if not tried:
         above_worst = np.mean(past.a - past.a.min(axis=1, keepdims=True), axis=0) + NEAR
-        return above_worst[[plan.runner.column for plan in plans]], None
+        return above_worst[[move.runner.column for move in moves]], None
     ceiling = ceiling_of(tried[-1].best_score())
     held = float(stretch(tried[-1].best_score(), ceiling))
     best_law = [runner.law for runner in tried if runner.law][-1:]
@@ -307,8 +307,8 @@ def forecast_gains(
         return found
 
     # A learner gets its next step on its best hope, but the last fit only on its own record.
-    forecasts, hopes = np.full((2, len(plans)), -math.inf)
-    for i, (runner, _, _, reach) in enumerate(plans):
+    forecasts, hopes = np.full((2, len(moves)), -math.inf)
+    for i, (runner, _, _, reach) in enumerate(moves):
         if runner.curve:
             last = runner.curve[-1]
             ends = stretch(last.score, ceiling) + rises(runner, last.size, reach)
@@ -316,9 +316,9 @@ def forecast_gains(
             forecasts[i] = ends[0] if runner.law else ends.min()
 
     best_tried = past.a[:, [runner.column for runner in tried]].max(axis=1)
-    most_rows = max(tried[-1].curve[-1].size, *(plan.reach for plan in plans))
-    leads = np.empty((len(plans), len(past.a)))
-    for i, (runner, _, _, reach) in enumerate(plans):
+    most_rows = max(tried[-1].curve[-1].size, *(move.reach for move in moves))
+    leads = np.empty((len(moves), len(past.a)))
+    for i, (runner, _, _, reach) in enumerate(moves):
         m = runner.column
         if runner.curve:
             lead = hopes[i] - np.delete(forecasts, i).max(initial=held)
@@ -326,7 +326,7 @@ def forecast_gains(
         else:
             leads[i] = past.a[:, m] - max(rises(runner, reach, most_rows)) - best_tried
     gains = NEAR * np.logaddexp(0, leads / NEAR).mean(axis=1)  # a smooth max(lead, 0)
-    return gains, plans[forecasts.argmax()] if forecasts.max() >= held else None
+    return gains, moves[forecasts.argmax()] if forecasts.max() >= held else None
 
 
 def stretched_rise(law: FittedLaw, size: int, reach: int, ceiling: float) -> float:

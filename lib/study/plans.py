@@ -1,12 +1,17 @@
 """What a study is to measure: its splits and sizes, and their curves in the store."""
 
+import hashlib
 import json
 import math
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from types import CodeType, FunctionType
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import check_scoring
 from sklearn.pipeline import Pipeline
@@ -17,14 +22,13 @@ from lib.fitting.evaluator import Candidate, Evaluator, Job, failure, seeded
 from lib.fitting.scoring import Scoring
 from lib.fitting.splits import Matrix, Split, cut_rows
 from lib.fitting.task import Task
-from lib.study.fingerprints import fingerprint
 from lib.study.store import CurveKey, Store, environment
 
 MOST_HELD_OUT = 2000  # rows, for validation and again for testing
 
 
 @dataclass(frozen=True)
-class Settings:
+class Protocol:
     """The arguments of ``run_study`` that hold for every table."""
 
     n_splits: Count
@@ -80,7 +84,7 @@ class Plan:
         return self.next_size(store, learner) is not None and store.claim(self.curves[learner])
 
 
-def make_plan(store: Store, subject: Subject, run: int, settings: Settings) -> Plan:
+def make_plan(store: Store, subject: Subject, run: int, settings: Protocol) -> Plan:
     """Split a table with the seed ``run``, and register its curves in the ``store``."""
     split = Split(*three_way_split(subject.y, run, settings.most_rows, subject.originals))
     task = Task(subject.X, subject.y, np.unique(subject.y), [split], subject.scorer)
@@ -121,3 +125,35 @@ def three_way_split(
     cuts = [len(y) - 2 * held_out, len(y) - held_out]
     train, validation, test = cut_rows(y, cuts, seed, originals)
     return [train[:most_rows], validation, test]
+
+
+def fingerprint(*things: object) -> str:
+    """A short key that changes when a table, a learner or a metric does."""
+    return hashlib.sha256(_spelt_out(things).encode()).hexdigest()[:20]
+
+
+def _spelt_out(thing: object) -> str:
+    """Text that is the same in every process. A pickle is not, and a repr leaves things out."""
+    if isinstance(thing, pd.DataFrame | pd.Series):
+        names = list(getattr(thing, "columns", []))
+        return _spelt_out([names, pd.util.hash_pandas_object(thing, index=False).to_numpy()])
+    if sparse.issparse(thing):
+        rows = sparse.csr_matrix(thing)
+        return _spelt_out([rows.shape, rows.data, rows.indices, rows.indptr])
+    if isinstance(thing, np.ndarray) and thing.dtype.kind != "O":
+        return f"{thing.dtype}{thing.shape}{hashlib.sha256(thing.tobytes()).hexdigest()}"
+    if isinstance(thing, Mapping):
+        return _spelt_out(sorted(map(_spelt_out, thing.items())))
+    if isinstance(thing, set | frozenset):
+        return _spelt_out(sorted(map(_spelt_out, thing)))
+    if isinstance(thing, list | tuple | np.ndarray):
+        return f"[{','.join(map(_spelt_out, thing))}]"
+    if isinstance(thing, FunctionType):
+        captured = [cell.cell_contents for cell in thing.__closure__ or ()]
+        plain = [value for value in captured if not callable(value)]  # it may capture itself
+        return _spelt_out([thing.__qualname__, thing.__code__, thing.__defaults__, plain])
+    if isinstance(thing, CodeType):
+        return _spelt_out([thing.co_code, thing.co_consts, thing.co_names])
+    if hasattr(thing, "get_params") and not isinstance(thing, type):
+        return type(thing).__qualname__ + _spelt_out(thing.get_params(deep=False))
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing))

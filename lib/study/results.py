@@ -1,17 +1,28 @@
-"""Reading a study's store."""
+"""Reading a study's store, and curves from wherever else they are kept."""
 
 import json
+from collections.abc import Callable
 from os import PathLike
+from pathlib import Path
 
 import pandas as pd
 
 from lib.checks import check_known
 from lib.curves import Curves
+from lib.data import load_oboe, load_panel, load_study, load_weka
 from lib.data.loaders import curves_of_runs
 from lib.study.store import open_store
+from lib.tables.curve_files import Source, read_curves, read_meta_features
 
 COLUMNS = ["dataset", "learner", "size", "run", "score", "test_score", "time", "fit_time"]
 COLUMNS += ["predict_time", "validation_size", "n_rows", "status", "reason", "environment"]
+STORE_SIGNATURE = b"SQLite format 3"
+BY_WORD: dict[str, Callable[[], Curves]] = {
+    "panel": load_panel,
+    "study": load_study,
+    "weka": load_weka,
+    "oboe": load_oboe,
+}
 
 
 def read_study_runs(store: str | PathLike[str], *, metric: str | None = None) -> pd.DataFrame:
@@ -57,3 +68,27 @@ def _read(store: str | PathLike[str], metric: str | None) -> tuple[pd.DataFrame,
     runs = runs.assign(time=runs["fit_time"] + runs["predict_time"], environment=runs["about"])
     runs = runs[COLUMNS].astype({"score": float, "test_score": float})
     return runs.sort_values(COLUMNS[:4], ignore_index=True), facts
+
+
+def open_curves(source: Source, *, meta_features: Source | None = None) -> Curves:
+    """The curves that ``source`` names, as the commands' ``--curves`` takes it.
+
+    That is a study's store, a file of tidy curves, the folder of an ASlib scenario, or one of the
+    words ``"panel"``, ``"study"``, ``"weka"`` and ``"oboe"``. A file goes before a word.
+    ``meta_features`` is a table with a column ``dataset``, whose numbers replace the curves' own.
+    """
+    curves = _open(source)
+    if meta_features is None:
+        return curves
+    return Curves(curves.to_frame(), read_meta_features(meta_features, curves.datasets))
+
+
+def _open(source: Source) -> Curves:
+    path = Path(source).expanduser()
+    if path.is_file():
+        with path.open("rb") as stream:
+            is_store = stream.read(len(STORE_SIGNATURE)) == STORE_SIGNATURE
+        return read_study(path) if is_store else read_curves(source)
+    if isinstance(source, str) and source in BY_WORD:
+        return BY_WORD[source]()
+    return read_curves(source)

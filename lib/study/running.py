@@ -15,10 +15,10 @@ from tqdm import tqdm
 
 from lib.fitting.pipelines import users_candidates
 from lib.fitting.scoring import Scoring, scoring_for
-from lib.leaks import Rows
+from lib.labels import Rows
 from lib.study.fits import measure_here
 from lib.study.learners import study_learners
-from lib.study.plans import Settings, Subject, make_plan
+from lib.study.plans import Protocol, Subject, make_plan
 from lib.study.store import open_store
 from lib.tables import ColumnCleaner, Table, read_table
 from lib.tables.columns import Schema
@@ -78,7 +78,7 @@ def run_study(
     if not isinstance(tables, Mapping) or not tables:
         raise ValueError("tables must be a dict of at least one {name: (X, y)}.")
     wanted = None if sizes is None else list(sizes)
-    settings = Settings(n_splits, wanted, most_rows, time_limit, scoring)
+    settings = Protocol(n_splits, wanted, most_rows, time_limit, scoring)
     subjects = [_subject(str(name), data, learners, scoring) for name, data in tables.items()]
     with open_store(store, create=True) as opened:
         plans = []

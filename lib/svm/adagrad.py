@@ -13,7 +13,7 @@ from lib.svm.loops.arithmetic import INTERCEPT, REFRESH, f32, hinge_step, recent
 from lib.svm.loops.compiler import compiled, every
 from lib.svm.schedule import Clock, Steps
 
-STEP = 3.0  # for features of unit length
+ETA = 3.0  # for features of unit length
 MOST_WANDER = 0.75  # beyond it, the average of the models tends to cost points of accuracy
 MOST_AXES = 64
 LEFT_BY_AXES = 0.05  # axes that leave a larger share of the variance hardly lengthen the steps
@@ -111,7 +111,7 @@ class AdaGrad:
             variances[:width] = variances[:width].sum()
             spreads = np.maximum(np.sqrt(variances), 1e-5)
         # A first step moves the scores as far through the intercept as through all the features.
-        self.steps = np.append(STEP / spreads, STEP * width**0.5 / INTERCEPT)
+        self.steps = np.append(ETA / spreads, ETA * width**0.5 / INTERCEPT)
         shape = (4, problem.n_scores, len(self.steps))
         self.states = [AdaGradState(*np.zeros(shape, np.float32)) for _ in range(n_models)]
         squares = np.append(spreads**2, max(features.spread, 1e-3) ** 2 / width)

@@ -28,7 +28,7 @@ from lib.svm.merging import MergingSGD
 from lib.svm.projection import ProjectingSGD
 from lib.svm.schedule import Clock, count_epochs, stream_gamma
 
-LEAST_SPREAD = 0.15  # of 1 - K, below which kernel SGD falls behind the exact SVM at a large C
+FLATTEST_KERNEL = 0.15  # of 1 - K, below which kernel SGD falls behind the exact SVM at a large C
 
 
 @dataclass(repr=False, eq=False)
@@ -161,7 +161,7 @@ class BudgetedSVC(KernelClassifier):
         # Projection's delta drops even the part of the kernel that is linear in the spread.
         size = spread / 10 if self.maintenance == "project" else spread**2
         pull = self.C * size * problem.weights.sum()  # how far the exact SVM could bend the scores
-        if spread < LEAST_SPREAD and pull >= 1:
+        if spread < FLATTEST_KERNEL and pull >= 1:
             warnings.warn(
                 f"With C={self.C:g} and a kernel this wide (its mean is {1 - spread:.4f}), SGD may "
                 "stop far from the optimum, and score well below it. Raise gamma, or use "

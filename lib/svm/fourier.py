@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lib.svm.kernels import Rescaler, Rows, aligned, rbf, slices
+from lib.svm.kernels import Rescaler, Rows, aligned, slices
 from lib.svm.loops.products import multiply, products_to_cosines
 
 
@@ -44,14 +44,15 @@ class FourierMap:
         return out
 
 
-def kernel_error(features: FourierMap, X: Rows, gamma: float) -> float:
+def kernel_error(features: FourierMap, X: Rows) -> float:
     """The spread of ``z(x) . z(y) - K(x, y)`` over that of ``K``, among a sample of the rows.
 
     Both are centred first, since the intercept makes up for a constant. A row's kernel with itself
     is left out, since a new row has no such partner.
     """
     sample = sample_of(X, 192)
-    Z, K = features(sample), rbf(sample, sample, gamma)
+    points = features.rescaler.points(sample, np.float64)
+    Z, K = features(sample), points.kernel(points)
     variation = max(_centred_spread(K), 1e-6)  # features in float32 resolve no less
     return _centred_spread(Z @ Z.T - K) / variation
 

@@ -109,7 +109,7 @@ def place(basis: Basis, slot: int, z: np.ndarray, block: Block, i: int, later: n
 
 
 @compiled
-def compare(
+def fill_kernel(
     basis: Basis, products: np.ndarray, norm: float, distances: np.ndarray, kernel: np.ndarray
 ) -> None:
     """From a vector's products with the basis, its squared distances and kernel values."""
@@ -149,7 +149,7 @@ def add_vector(
         place(basis, slot, x, block, i, later)
         x = out
         if merge and length > 0:
-            compare(basis, np.dot(x, basis.vectors), dot(x, x), distances, kernel)
+            fill_kernel(basis, np.dot(x, basis.vectors), dot(x, x), distances, kernel)
     if length == 0 or not merge:
         for c in range(len(new)):  # what is removed takes its part of the intercept with it
             basis.sums[c, -1] -= coef[c] * INTERCEPT**2
@@ -182,7 +182,7 @@ def budget_pass(
         products, updates = workspace[: last - first], 0
         multiply(block, first, basis.vectors, products)
         for i in range(first, last):
-            compare(basis, products[i - first], block.norms[i], distances[:size], kernel)
+            fill_kernel(basis, products[i - first], block.norms[i], distances[:size], kernel)
             for c in range(len(sums)):
                 scores[c] = (dot(kernel[:size], sums[c]) + sums[c, -1]) / (penalty[i] + 2)
             up, down = hinge_step(scores, labels[i])

@@ -188,7 +188,7 @@ def feature_path(
         models, solver = _dual_path(problem, features, Cs, settings, rng), None
     else:
         models, solver = _adagrad_path(problem, features, Cs, epochs, settings, rng)
-    return FeaturePath(features, kernel_error(features, problem.X, gamma), models, solver, rng)
+    return FeaturePath(features, kernel_error(features, problem.X), models, solver, rng)
 
 
 def feature_scores(

@@ -17,7 +17,7 @@ from lib.tables.content import naming
 KEY = ["instance_id", "repetition"]
 STATUSES = ("ok", "timeout", "memout", "not_applicable", "crash", "other")
 PENALTY = 10  # PAR10 counts an unsolved instance as ten times the cutoff
-LEAST_TIME = 1e-3  # seconds; scenarios round quick runs down to 0
+QUICKEST_RUN = 1e-3  # seconds; scenarios round quick runs down to 0
 
 
 class Description(NamedTuple):
@@ -148,7 +148,7 @@ def _runs(table: pd.DataFrame, about: Description) -> pd.DataFrame:
         _refuse(table, seconds < 0, about.runtime, "is negative")
         unknown = seconds.isna() & (ok | np.isinf(about.cutoff))
         _refuse(table, unknown, about.runtime, "is missing")
-        runs["time"] = seconds.fillna(about.cutoff).clip(LEAST_TIME, about.cutoff)
+        runs["time"] = seconds.fillna(about.cutoff).clip(QUICKEST_RUN, about.cutoff)
     if about.measure == about.runtime:
         solved = ok & (values <= about.cutoff)
         return runs.assign(size=1, score=(1 - values / (PENALTY * about.cutoff)).where(solved, 0))

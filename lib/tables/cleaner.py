@@ -8,18 +8,18 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from lib.checks import listed, warn_of
-from lib.labels import for_libsvm
+from lib.checks import TableWarning, listed, warn_of
+from lib.labels import Rows, for_libsvm
 from lib.tables.categories import NO_CATEGORY, as_categories, as_number
 from lib.tables.cells import distinct_values, spelling
 from lib.tables.columns import Kind, Schema, as_column
-from lib.tables.frames import Rows, check_width, matched
+from lib.tables.frames import check_width, matched
 from lib.tables.reading import are_plain, read_columns
 from lib.tables.usefulness import with_spaces
 
 DATE_PARTS = "days since 1970", "month", "weekday", "hour"
 EPOCH = pd.Timestamp("1970-01-01").as_unit("s")
-LARGEST = 1e30  # trees compute in float32
+LARGEST_NUMBER = 1e30  # trees compute in float32
 
 
 class ColumnCleaner(TransformerMixin, BaseEstimator):
@@ -77,10 +77,10 @@ class ColumnCleaner(TransformerMixin, BaseEstimator):
             parts += [days, clocks.month, clocks.day_of_week, clocks.hour]
         for name in self._named(Kind.CATEGORY):
             parts.append(self._codes(name, frame[name], notes))
-        warn_of(notes)
+        warn_of(notes, TableWarning)
         matrix = np.column_stack(parts)
         matrix[np.isinf(matrix)] = np.nan
-        return np.clip(matrix, -LARGEST, LARGEST, out=matrix)
+        return np.clip(matrix, -LARGEST_NUMBER, LARGEST_NUMBER, out=matrix)
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         """The names of the result's columns. ``input_features`` is ignored."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from lib.checks import check_has_columns, warn_of
 from lib.curves import Curves
-from lib.curves.tidy import REQUIRED_COLUMNS, checked_meta_features
+from lib.curves.table import REQUIRED_COLUMNS, checked_meta_features
 from lib.tables.aslib import read_aslib
 from lib.tables.cells import MISSING, spelling
 from lib.tables.columns import Column, Kind

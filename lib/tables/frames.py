@@ -2,18 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterable
-from typing import TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from lib.checks import check_known
-
-Rows: TypeAlias = pd.DataFrame | sparse.spmatrix | ArrayLike  # or any frame that narwhals knows
+from lib.labels import Rows
 
 
 def to_pandas(X: object) -> pd.DataFrame:

@@ -8,11 +8,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 
+from lib.labels import Rows
 from lib.tables.categories import NO_CATEGORY
 from lib.tables.cells import MISSING, as_text, spelling
 from lib.tables.cleaner import ColumnCleaner
 from lib.tables.content import naming
-from lib.tables.frames import Rows, as_frame, find_column, matched, unnamed
+from lib.tables.frames import as_frame, find_column, matched, unnamed
 from lib.tables.reading import read_columns
 from lib.tables.table_files import read_raw
 
@@ -22,15 +23,13 @@ def read_new_rows(
     model: Pipeline,
     manifest: Mapping[str, Any],
     notes: list[str],
-    *,
     keep: Collection[str] = (),
-    header: bool | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
+    **how: Any,
 ) -> tuple[pd.DataFrame | sparse.csr_matrix, dict[str, list[str]]]:
     """The rows at ``path`` for ``model``, and the columns to ``keep``, as they were written.
 
-    The ``manifest`` holds the training table's ``file_facts``. Guesses go into ``notes``.
+    The ``manifest`` holds the training table's ``file_facts``. Guesses go into ``notes``, and
+    ``how`` goes to ``read_raw``.
     """
     layout = manifest.get("libsvm_layout")
     has_cleaner = isinstance(model[0], ColumnCleaner)  # a user's pipeline may read columns itself
@@ -38,12 +37,10 @@ def read_new_rows(
         file = read_raw(
             path,
             notes,
-            header=header,
-            sheet=sheet,
-            encoding=encoding,
             expected=[*model[0].needed(), *keep] if has_cleaner else keep,
             trained_encoding=manifest.get("encoding"),
             libsvm_layout=layout,
+            **how,
         )
         if bool(layout) != bool(file.libsvm_layout):
             raise ValueError("Both the training file and this must be LIBSVM files, or neither.")

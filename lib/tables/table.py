@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_consistent_length, column_or_1d
 
+from lib.labels import Rows
 from lib.leaks import find_copies, telling_columns
 from lib.tables.categories import plain_spaces
 from lib.tables.cells import as_text
 from lib.tables.columns import DROPPED, Column, Kind, as_column
-from lib.tables.frames import Rows, as_frame, find_column
+from lib.tables.frames import as_frame, find_column
 from lib.tables.labels import check_classes, labelled_rows, one_spelling
 from lib.tables.limits import check_shape
 from lib.tables.reading import LostCells, read_columns

@@ -18,7 +18,7 @@ THINGS = "customer|client|user|member|patient|subject|account|ticket|case|order|
 THING_NAME = re.compile(rf"(?i){THINGS}|\w+id")
 QUANTITY_NAME = re.compile(r"(?i)price|cost|amount|rank|position|score|points|year|\bage")
 UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]+")
-FEWEST_ROWS = 20  # fewer may all differ by chance
+FEWEST_DISTINCT_CELLS = 20  # fewer may all differ by chance
 
 
 def judge_columns(
@@ -72,7 +72,7 @@ def _judged(name: str, values: pd.Series, column: Column, n_rows: int) -> Column
         return Column(Kind.EMPTY)
     if len(present) == n_rows and n_distinct == 1:
         return Column(Kind.CONSTANT)
-    if len(present) < FEWEST_ROWS:
+    if len(present) < FEWEST_DISTINCT_CELLS:
         return column
     repeats = 1 - n_distinct / len(present)
     is_varied = column.kind == Kind.CATEGORY and repeats < (0.5 if n_distinct > 100 else 0.05)

@@ -99,7 +99,6 @@ def test_files_are_written_and_not_replaced_unasked(capsys, folder):
         ("--methods random mine.py:last", "'last'. Nearest: 'Last'"),
         ("--methods random mine.py:broken", "mine.py, line 11: broken failed on data set '007'"),
         ("--against sam", "for --against"),
-        ("--plot p.doc", "The ending of p.doc"),
         ("--latex absent/t.tex", "a folder that exists"),
         ("--meta-features words.csv", "words.csv: Meta-feature 'width' of data set '007'"),
         ("--meta-features others.csv", "others.csv: It describes none"),

@@ -8,6 +8,7 @@ import pytest
 from lib import BudgetSearch, search
 from lib.cli.parser import make_parser
 from lib.selection import PCC
+from lib.svm import KernelGridSearch
 from tests.conftest import ROOT
 
 # The functions to which each command passes its flags, and the files that read others by name.
@@ -16,7 +17,7 @@ COMMANDS = {
     "select": ([BudgetSearch], ["select", "options"]),
     "predict": ([search.predict_file], ["tables"]),
     "curves": ([search.read_folder, search.run_study], ["tables"]),
-    "grid": ([], ["grid", "options"]),
+    "grid": ([search.search_svm, KernelGridSearch], ["grid", "options"]),
     "replay": ([search.open_curves, PCC], ["replay"]),
     "compare": ([search.open_curves], ["replay"]),
 }
@@ -32,3 +33,12 @@ def test_every_flag_is_used(command):
     for name in files:
         used.update(re.findall(r"args\.(\w+)", (ROOT / f"lib/cli/{name}.py").read_text("utf-8")))
     assert {action.dest for action in PARSERS[command]._actions} - used == set()
+
+
+@pytest.mark.parametrize(
+    "arguments", ["grid t.csv --plot p.doc", "compare --plot p.doc", "compare --rank-plot p.doc"]
+)
+def test_a_plot_needs_the_ending_of_an_image(capsys, arguments):
+    with pytest.raises(SystemExit, match="2"):
+        make_parser().parse_args(arguments.split())
+    assert "p.doc must end in .png, .svg or .pdf" in capsys.readouterr().err

@@ -83,7 +83,7 @@ def test_guessing_is_scored_by_the_same_metric(report, scoring):
         (["--folds", "151"], "too few for 151 folds"),
         (["--scoring", "neg_log_loss"], "needs probabilities"),
         (["--refit", "none", "--out", "model"], "no model to keep"),
-        (["--plot", CLEAN], "must be a new file"),
+        (["--plot", "absent/map.png"], "a folder that exists"),
     ],
 )
 def test_a_mistake_is_named(capsys, arguments, message):
@@ -95,6 +95,8 @@ def test_it_prints_and_draws_the_map(capsys, tmp_path):
     assert main([*GRID, "--plot", str(tmp_path / "map.png")]) == 0
     assert "*" in capsys.readouterr().out.split("\n\n")[0]
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
+    assert main([*GRID, "--plot", str(tmp_path / "map.png"), "--overwrite"]) == 2
+    assert "map.png exists" in capsys.readouterr().err
 
 
 def test_the_check_gives_the_exact_searchs_scores(capsys):

@@ -140,6 +140,7 @@ def test_a_large_table_is_judged_on_a_sample_and_all_its_copies_are_found():
 def test_scikit_learns_splits_are_changed_only_for_copies(cv):
     X, y = np.random.default_rng(0).normal(size=(90, 3)), np.arange(90) % 2
     usual = check_cv(cv, y, classifier=True).split(X, y)
-    np.testing.assert_equal(splits_keeping_copies(cv, X, y, None, []), list(usual))
-    for train, test in splits_keeping_copies(cv, np.tile(X, (3, 1)), np.tile(y, 3), None, []):
+    np.testing.assert_equal(splits_keeping_copies(cv, X, y, None, find_copies(X, y)), list(usual))
+    thrice = np.tile(X, (3, 1)), np.tile(y, 3)
+    for train, test in splits_keeping_copies(cv, *thrice, None, find_copies(*thrice)):
         assert len(test) > 10 and not set(train % 90) & set(test % 90)

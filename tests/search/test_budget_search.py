@@ -35,6 +35,7 @@ from lib.fitting.scoring import NEED_A_POSITIVE_CLASS, scoring_for
 from lib.fitting.splits import Splitter
 from lib.search import load_model
 from lib.selection import PCC, BestOnSample, FastestFirst, MetaFeatureNeighbours, RandomOrder
+from lib.svm import ReducedBasisSVC
 from lib.tables import Table, read_table
 from tests.conftest import CASES, finals
 
@@ -461,6 +462,8 @@ def test_a_control_groups_limit_bounds_the_free_memory(tmp_path, monkeypatch, me
     assert memory.free_bytes() > 2**27
     limit.write_text(f"{psutil.Process().memory_info().rss + 2**26}\n")
     assert memory.free_bytes() == pytest.approx(2**26, rel=0.2)
+    with pytest.raises(ValueError, match="budget=1000 needs about"):
+        ReducedBasisSVC(budget=1000).fit(np.eye(5000, 3), np.arange(5000) % 2)
 
 
 @pytest.mark.usefixtures("in_process")

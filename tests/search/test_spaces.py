@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 
 from lib import BudgetSearch
 from lib.search import load_model
-from lib.search.spaces import configurations
+from lib.search.portfolio import configurations
 
 X, y = make_moons(400, noise=0.2, random_state=0)
 X = pd.DataFrame(X, columns=["a", "b"])
@@ -128,6 +128,15 @@ def test_lightgbm_splits_categories_itself_and_is_saved(tmp_path):
     assert found.best_score_ == 1  # one split of one indicator, or of the codes in order, cannot
     found.save(tmp_path / "out")
     assert_array_equal(load_model(tmp_path / "out").predict(shops), labels)
+
+
+@pytest.mark.filterwarnings("ignore:.*shop")
+def test_lightgbms_settings_by_position_count_the_numbers_first():
+    rows = X[["a"]].assign(shop=[f"s{i % 3}" for i in range(400)])
+    rising = LGBMClassifier(n_estimators=20, monotone_constraints=[1, 0], verbose=-1)
+    found = search(None, {"lgbm": rising}).fit(rows, X["a"].between(0, 1) | (X["a"] > 1.7))
+    along_a = found.predict_proba(rows.sort_values("a").assign(shop="s0"))[:, 1]
+    assert (along_a[1:] >= along_a[:-1]).all() and along_a[-1] > along_a[0] + 0.3
 
 
 def test_spaces_need_candidates():

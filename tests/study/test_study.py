@@ -27,9 +27,8 @@ from lib.data import load_portfolio, load_study, load_study_runs
 from lib.fitting import worker
 from lib.search import portfolio_learners, read_folder, read_study, read_study_runs, run_study
 from lib.search.prior import extended_prior
-from lib.study.fingerprints import fingerprint
 from lib.study.learners import study_learners
-from lib.study.plans import three_way_split
+from lib.study.plans import fingerprint, three_way_split
 from lib.tables import read_table
 from tests.conftest import CASES, FIXTURES
 from tests.search.test_budget_search import Faulty

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from lib.svm import ReducedBasisSVC
 from lib.svm.base import generator
 from lib.svm.distributed import PSVM, DistributedReducedBasisSVC, PPackSVM
-from lib.svm.distributed.blocks import labelled_blocks
+from lib.svm.distributed.partitions import labelled_blocks
 
 X, Y = make_moons(300, noise=0.25, random_state=0)
 X3, Y3 = make_blobs(240, n_features=3, cluster_std=3, random_state=0)

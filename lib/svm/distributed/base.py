@@ -15,8 +15,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lib.labels import matched_labels
 from lib.svm.base import KernelClassifier, predicted_labels
-from lib.svm.distributed.blocks import FLOATS, Spread, as_rows, is_frame, labelled_blocks, outline
-from lib.svm.distributed.partitions import Partitions
+from lib.svm.distributed.partitions import (
+    FLOATS,
+    Partitions,
+    Spread,
+    as_rows,
+    is_frame,
+    labelled_blocks,
+    outline,
+)
 from lib.svm.kernels import Rescaler, expansion
 
 

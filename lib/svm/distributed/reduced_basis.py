@@ -11,8 +11,7 @@ from lib.checks import Count, Positive
 from lib.memory import check_memory
 from lib.svm.base import Gamma, Seed, generator
 from lib.svm.distributed.base import PartitionedClassifier
-from lib.svm.distributed.blocks import as_rows
-from lib.svm.distributed.partitions import FAN_IN, Partition, Partitions
+from lib.svm.distributed.partitions import FAN_IN, Partition, Partitions, as_rows
 from lib.svm.kernels import rbf, slices
 from lib.svm.reduced_basis import (
     LEAST_RESIDUAL,

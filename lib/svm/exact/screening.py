@@ -9,9 +9,9 @@ import numpy as np
 from lib.svm.exact.cache import KernelCache
 from lib.svm.exact.decomposition import Dual, improve
 
-FEW_ROWS = 1500  # so few are solved without screening
+UNSCREENED_ROWS = 1500  # so few are solved without screening
 FIRST_SAMPLE = 500  # rows, at most
-GROWTH = 2.5  # from one sample to the next
+SAMPLE_RATIO = 2.5  # from one sample to the next
 ROUGH = 1.0  # the violation allowed while the sample grows
 WORTH_SCREENING = 0.6  # the largest share of near rows for which the others are set aside
 CHECK_AFTER = 30  # those are checked when the violation has fallen this many times
@@ -101,7 +101,7 @@ class PairSolver:
     def solve(self, C: float) -> PairSolution:
         self._set_limits(C)
         rows = np.arange(len(self.signs))
-        if len(rows) > FEW_ROWS and not self.dual.coef.any():
+        if len(rows) > UNSCREENED_ROWS and not self.dual.coef.any():
             for sample in self._growing_samples():  # each one's SVM screens the next
                 near = sample[self._checked(sample).near()]
                 self._settle(near, ROUGH)
@@ -126,8 +126,10 @@ class PairSolver:
         """Random samples of both classes, each within the next, up to all the rows."""
         rng = np.random.default_rng(self.settings.seed)
         classes = [rng.permutation(np.flatnonzero(self.signs == sign)) for sign in (-1, 1)]
-        for stage in range(math.ceil(math.log(len(self.signs) / FIRST_SAMPLE, GROWTH)), -1, -1):
-            parts = [rows[: math.ceil(len(rows) / GROWTH**stage)] for rows in classes]
+        for stage in range(
+            math.ceil(math.log(len(self.signs) / FIRST_SAMPLE, SAMPLE_RATIO)), -1, -1
+        ):
+            parts = [rows[: math.ceil(len(rows) / SAMPLE_RATIO**stage)] for rows in classes]
             yield np.sort(np.concatenate(parts))
 
     def _settle(self, rows: np.ndarray, tol: float) -> Dual:
@@ -137,7 +139,7 @@ class PairSolver:
             violation = part.violation()
             if violation <= tol or self.steps >= self.settings.max_iter:
                 return part
-            if len(rows) <= FEW_ROWS:
+            if len(rows) <= UNSCREENED_ROWS:
                 self._improve(rows, tol)
             elif (near := part.near()).mean() <= WORTH_SCREENING:
                 self._settle(rows[near], max(tol, violation / CHECK_AFTER))

@@ -1,4 +1,4 @@
-"""Scoring a grid's cells: in jobs that keep together the cells that share work."""
+"""Scoring a grid's cells: in batches that keep together the cells that share work."""
 
 import sys
 import time
@@ -28,7 +28,7 @@ from lib.svm.screened import ScreenedSVC
 
 
 class Search(NamedTuple):
-    """What all the jobs share."""
+    """What all the batches share."""
 
     estimator: BaseEstimator
     X: ArrayLike
@@ -38,7 +38,7 @@ class Search(NamedTuple):
     scorer: Callable[..., float]
 
 
-class Job(NamedTuple):
+class Batch(NamedTuple):
     folds: list[int]
     gammas: list[float]
     Cs: list[float]
@@ -54,16 +54,16 @@ def score_cells(
     search: Search, Cs: list[float], gammas: list[float], n_jobs: int | None, verbose: bool
 ) -> pd.DataFrame:
     """A row for each C, gamma and fold, with its score, its times and whether it met a limit."""
-    whole = Job(list(search.splits), gammas, Cs, verbose)
+    whole = Batch(list(search.splits), gammas, Cs, verbose)
     rows = []
-    for finished in _run_all(search, _plan_jobs(search, whole, n_jobs), n_jobs):
+    for finished in _run_all(search, _plan_batches(search, whole, n_jobs), n_jobs):
         rows += finished
         if verbose:
             _show_progress(len(rows), len(search.splits) * len(gammas) * len(Cs), "fits")
     return pd.DataFrame(rows)
 
 
-def _plan_jobs(search: Search, whole: Job, n_jobs: int | None) -> list[Job]:
+def _plan_batches(search: Search, whole: Batch, n_jobs: int | None) -> list[Batch]:
     folds = [[fold] for fold in whole.folds]
     gammas = [[gamma] for gamma in whole.gammas]
     Cs = [[C] for C in whole.Cs]
@@ -76,33 +76,33 @@ def _plan_jobs(search: Search, whole: Job, n_jobs: int | None) -> list[Job]:
             gammas = [whole.gammas]
         if model is search.estimator:  # in a pipeline, each fold has distances of its own
             folds = [whole.folds]
-    return [Job(*cells, whole.verbose and alone) for cells in product(folds, gammas, Cs)]
+    return [Batch(*cells, whole.verbose and alone) for cells in product(folds, gammas, Cs)]
 
 
-def _run_all(search: Search, jobs: list[Job], n_jobs: int | None) -> Iterator[list[dict]]:
-    """Each job's rows, in any order, from where joblib is set to run them."""
+def _run_all(search: Search, batches: list[Batch], n_jobs: int | None) -> Iterator[list[dict]]:
+    """Each batch's rows, in any order, from where joblib is set to run them."""
     backend, _ = get_active_backend()
     if not hasattr(backend, "client"):
-        calls = (delayed(_run_job)(search, job) for job in jobs)
+        calls = (delayed(_run_batch)(search, batch) for batch in batches)
         yield from Parallel(n_jobs, return_as="generator")(calls)
         return
     # Use the Dask backend's client directly. joblib would scatter the data, and the search would
     # fail if the only worker that held them died.
     from lib.cluster_jobs import run_jobs
 
-    with backend.retrieval_context():  # inside a worker, this frees its thread for the jobs
-        yield from run_jobs(backend.client, _run_job, search, jobs, **backend.submit_kwargs)
+    with backend.retrieval_context():  # inside a worker, this frees its thread for the batches
+        yield from run_jobs(backend.client, _run_batch, search, batches, **backend.submit_kwargs)
 
 
-def _run_job(search: Search, job: Job) -> list[dict]:
+def _run_batch(search: Search, batch: Batch) -> list[dict]:
     start = time.perf_counter()
-    search = _prepared(search, job)
+    search = _prepared(search, batch)
     if isinstance(search.estimator, ScreenedSVC):
-        fitted = _fit_exact(search, job)
+        fitted = _fit_exact(search, batch)
     elif isinstance(search.estimator, RandomFeatureSVC):
-        fitted = _fit_features(search, job)
+        fitted = _fit_features(search, batch)
     else:
-        fitted = _fit_alone(search, job)
+        fitted = _fit_alone(search, batch)
     trained = time.perf_counter()
 
     rows = []
@@ -110,7 +110,7 @@ def _run_job(search: Search, job: Job) -> list[dict]:
     for fold, (_, held_out) in search.splits.items():
         X, y, weights = _take(search, held_out)
         options = {} if weights is None else {"sample_weight": weights}
-        for gamma, C in product(job.gammas, job.Cs):
+        for gamma, C in product(batch.gammas, batch.Cs):
             model, limited = next(models)
             score = search.scorer(model, X, y, **options)
             rows.append({"C": C, "gamma": gamma, "fold": fold, "score": score, "limited": limited})
@@ -120,11 +120,11 @@ def _run_job(search: Search, job: Job) -> list[dict]:
     return rows
 
 
-def _prepared(search: Search, job: Job) -> Search:
-    """The search on the job's folds alone, after any earlier steps of a pipeline."""
+def _prepared(search: Search, batch: Batch) -> Search:
+    """The search on the batch's folds alone, after any earlier steps of a pipeline."""
     model = clone(search.estimator)
-    final_step(model).set_params(C=job.Cs[0], gamma=job.gammas[0])
-    splits = {fold: search.splits[fold] for fold in job.folds}
+    final_step(model).set_params(C=batch.Cs[0], gamma=batch.gammas[0])
+    splits = {fold: search.splits[fold] for fold in batch.folds}
     if not isinstance(model, Pipeline) or len(model) == 1:
         return search._replace(estimator=final_step(model), splits=splits)
 
@@ -138,7 +138,7 @@ def _prepared(search: Search, job: Job) -> Search:
     return Search(model[-1], for_libsvm(X), search.y[rows], weights, {fold: split}, search.scorer)
 
 
-def _fit_exact(search: Search, job: Job) -> list[Fitted]:
+def _fit_exact(search: Search, batch: Batch) -> list[Fitted]:
     """All cells share the rows' distances, and each C starts from the last one's solution."""
     model = search.estimator
     classes, labels = np.unique(search.y, return_inverse=True)
@@ -153,10 +153,10 @@ def _fit_exact(search: Search, job: Job) -> list[Fitted]:
         labels,
         fold_weights,
         [held_out for _, held_out in search.splits.values()],
-        job.Cs,
-        job.gammas,
+        batch.Cs,
+        batch.gammas,
         model.solver_settings(),
-        _show_progress if job.verbose and len(classes) > 2 else None,
+        _show_progress if batch.verbose and len(classes) > 2 else None,
     )
     return [
         (_answers(classes, decisions, whole_votes=not model.break_ties), limited)
@@ -165,7 +165,7 @@ def _fit_exact(search: Search, job: Job) -> list[Fitted]:
     ]
 
 
-def _fit_features(search: Search, job: Job) -> list[Fitted]:
+def _fit_features(search: Search, batch: Batch) -> list[Fitted]:
     """All values of C share one gamma's features."""
     model = search.estimator
     [(train, held_out)] = search.splits.values()
@@ -173,7 +173,7 @@ def _fit_features(search: Search, job: Job) -> list[Fitted]:
     classes = np.unique(search.y)
     labels = np.searchsorted(classes, y)
     problem = make_problem(checked_rows(X), labels, classes, weights, model.class_weight)
-    path = feature_path(problem, job.Cs, job.gammas[0], model)
+    path = feature_path(problem, batch.Cs, batch.gammas[0], model)
     X_held_out = checked_rows(_safe_indexing(search.X, held_out))
     decisions = feature_scores(X_held_out, path.features, path.models, len(classes))
     return [
@@ -182,7 +182,7 @@ def _fit_features(search: Search, job: Job) -> list[Fitted]:
     ]
 
 
-def _fit_alone(search: Search, job: Job) -> list[Fitted]:
+def _fit_alone(search: Search, batch: Batch) -> list[Fitted]:
     [(train, _)] = search.splits.values()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)

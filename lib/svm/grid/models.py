@@ -11,15 +11,15 @@ from lib.svm.random_features import RandomFeatureSVC
 from lib.svm.screened import ScreenedSVC
 
 # The whole exact grid is about as quick as a rough map and a climb up to ten rows for each column,
-# since its cells share the distances. FEW_ROWS bounds that number below and above.
-FEW_ROWS, FEW_CLASSES = (1500, 8000), 10
+# since its cells share the distances. EXACT_ROWS bounds that number below and above.
+EXACT_ROWS, EXACT_CLASSES = (1500, 8000), 10
 
 
 def quickest_model(
     X: ArrayLike, y: np.ndarray, random_state: int = 0
 ) -> ScreenedSVC | RandomFeatureSVC:
     """The model to search the rows ``X`` and labels ``y`` with, on the way to an exact SVM."""
-    if len(y) <= np.clip(10 * np.shape(X)[-1], *FEW_ROWS) and len(np.unique(y)) <= FEW_CLASSES:
+    if len(y) <= np.clip(10 * np.shape(X)[-1], *EXACT_ROWS) and len(np.unique(y)) <= EXACT_CLASSES:
         return ScreenedSVC(random_state=random_state)
     return RandomFeatureSVC(n_components=512, epochs=3, random_state=random_state)
 

@@ -18,7 +18,7 @@ from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from lib.checks import Positive, check, check_fields, warn_of
+from lib.checks import Positive, TableWarning, check, check_fields, warn_of
 from lib.labels import (
     accuracy,
     are_odd,
@@ -28,7 +28,7 @@ from lib.labels import (
     label_array,
     matched_labels,
 )
-from lib.leaks import splits_keeping_copies
+from lib.leaks import find_copies, splits_keeping_copies
 from lib.svm.grid.cells import Search, score_cells
 from lib.svm.grid.models import (
     exact_twin,
@@ -206,8 +206,9 @@ class KernelGridSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         self._coded = are_odd(self.classes_)
         codes = pd.Index(self.classes_).get_indexer(labels)
         notes: list[str] = []
-        splits = dict(enumerate(splits_keeping_copies(self.cv, X, codes, groups, notes)))
-        warn_of(notes)
+        originals = find_copies(X, codes, notes)
+        warn_of(notes, TableWarning)
+        splits = dict(enumerate(splits_keeping_copies(self.cv, X, codes, groups, originals)))
         self.n_splits_ = len(splits)
         estimator = quickest_model(X, codes) if self.estimator is None else self.estimator
         return Search(
