@@ -162,15 +162,12 @@ class Points:
 
     def _as_columns(self, part: slice) -> Rows:
         """Some of the rows, transposed, and dense unless they are very wide."""
-        if not _is_narrow_and_sparse(self.rows):
-            return self.rows[part].T
-        starts, columns, values = _parts(self.rows)
-        starts = starts[part.start : part.stop + 1]
-        stored = slice(starts[0], starts[-1])
-        owners = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-        dense = aligned(self.rows.shape[1], len(starts) - 1, dtype=values.dtype)
-        dense[columns[stored], owners] = values[stored]
-        return dense
+        rows = self[part].rows
+        if not _is_narrow_and_sparse(rows):
+            return rows.T
+        columns = aligned(*rows.shape[::-1], dtype=rows.dtype)
+        columns[:] = as_dense(rows).T
+        return columns
 
     def kernel_times(self, other: "Points", coef: np.ndarray, run: Map = map) -> np.ndarray:
         """``(K(self, other) - 1) @ coef``."""

@@ -84,11 +84,11 @@ class ProjectingSGD:
 
     @staticmethod
     def bytes_needed(size: float, n_features: int, n_scores: int) -> float:
-        return 4.0 * size * (2 * size + 5 * n_features + 2 * n_scores + 3000)
+        return 4.0 * size * (2 * size + 5 * n_features + 2 * n_scores + 12_000)
 
     def block_rows(self) -> int:
         # While the basis can grow, a block also needs the kernel among its own rows.
-        return 256 if len(self.inverse) < self.budget else 1024
+        return 256 if len(self.inverse) < self.budget else 4096
 
     def step(self, rows: Rows, row_ids: np.ndarray, steps: Steps) -> None:
         size = len(self.inverse)

@@ -13,9 +13,7 @@ from lib.svm.kernels import Map, Points, Rescaler, Rows, slices, to_kernel
 from lib.svm.loops.products import submatrix, weighted_rows
 
 AT_ONCE = 2500  # so few rows are best stored, and solved together
-FEW_NON_ZEROS = (
-    40  # with no more in a row, computing a kernel value costs about as much as storing it
-)
+FEW_COLUMNS = 40  # for dense rows this narrow, a kernel value is as quick to compute as to store
 
 
 class Space:
@@ -56,7 +54,8 @@ class KernelCache:
         self.K = self.work.memory[: side * side * size].view(dtype).reshape(side, side)
         self.held, self.place = np.empty(0, np.intp), np.full(len(self.members), -1)
         self._norms = self.points.gamma * self.points.norms[self.members].astype(float)
-        self._is_cheap = self.points.rows.size <= FEW_NON_ZEROS * len(self.points)
+        rows = self.points.rows
+        self._is_cheap = isinstance(rows, np.ndarray) and rows.shape[1] <= FEW_COLUMNS
 
     def is_full(self) -> bool:
         return len(self.held) == len(self.members)
