@@ -48,8 +48,9 @@ def escaped(text: str) -> str:
 
 def _line(cells: list[str], size: str = "") -> str:
     line = " & ".join(size + escaped(cell) if cell else "" for cell in cells)
-    # Without the braces, a name such as [1] or *a would be an argument of the last line break.
-    return "{}" * line.startswith(("[", "*")) + line + " \\\\"
+    if line.startswith(("[", "*")):  # or it would be an argument of the last line break
+        line = "{}" + line
+    return line + " \\\\"
 
 
 def _character(c: str) -> str:

@@ -168,17 +168,14 @@ def _run_checks(
         control = _stand_in(trial.fits, final, seconds / len(further))
         members = [control]
 
+    with_cut = replace(task, cut=cut, moves_cut=False)
     entries: dict[Check, Entry] = {first: winner} | {check: [] for check in further}
     for fold in range(n_folds):  # every check gets a fold before any gets two
         for check in further:
             if len(entries[check]) == fold < len(check.splits):
                 fits = _repeat(trial, members, check, fold, cut, deadline)
                 if len(fits) > 1:
-                    fits = [
-                        standings.blended(
-                            replace(task, cut=cut, moves_cut=False), fits, final.weights
-                        )
-                    ]
+                    fits = [standings.blended(with_cut, fits, final.weights)]
                 entries[check] += fits
     for check in further:
         if not entries[check]:

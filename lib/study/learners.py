@@ -25,9 +25,17 @@ from lib.tables.columns import Schema
 def study_learners(columns: Schema) -> dict[str, Pipeline]:
     """The 53 learners of our study, as pipelines for a table with these ``columns``.
 
-    On sparse rows, those that need dense ones fail.
+    On sparse rows, which have no ``columns``, those that need dense ones fail or are left out.
     """
     scaled = {
+        "logistic regression": LogisticRegression(max_iter=300),
+        "nearest neighbours": KNeighborsClassifier(weights="distance", algorithm="brute"),
+        "SVM": SVC(),
+        "SVM, C = 10": SVC(C=10),
+        "SVM, C = 100": SVC(C=100),
+        "random-feature SVM": RandomFeatureSVC(C=10, n_components=1024),
+        "budgeted SVM": BudgetedSVC(C=10, budget=1000),
+        "neural network": MLPClassifier(max_iter=150, learning_rate_init=0.003, tol=1e-3),
         "logistic regression, C = 0.01": LogisticRegression(C=0.01, max_iter=300),
         "logistic regression, C = 100": LogisticRegression(C=100, max_iter=300),
         "ridge": RidgeClassifier(),
@@ -55,6 +63,10 @@ def study_learners(columns: Schema) -> dict[str, Pipeline]:
         ),
     }
     unscaled = {
+        "decision tree, pruned": DecisionTreeClassifier(ccp_alpha=0.002, min_samples_leaf=2),
+        "extra trees": ExtraTreesClassifier(n_jobs=1),
+        "extra trees, half the features": ExtraTreesClassifier(max_features=0.5, n_jobs=1),
+        "random forest": RandomForestClassifier(n_jobs=1),
         "decision stump": DecisionTreeClassifier(max_depth=1),
         "decision tree": DecisionTreeClassifier(),
         "decision tree, depth 3": DecisionTreeClassifier(max_depth=3),
@@ -67,51 +79,21 @@ def study_learners(columns: Schema) -> dict[str, Pipeline]:
         "random forest, 20 trees": RandomForestClassifier(20),
         "extra trees, 20 trees": ExtraTreesClassifier(20),
     }
-    learners = common_learners(columns)
-    learners |= {name: prepared(model, columns, scale=True) for name, model in scaled.items()}
-    learners |= {name: prepared(model, columns) for name, model in unscaled.items()}
-    learners["histogram boosting, 20 rounds"] = boosting(columns, max_iter=20, learning_rate=0.3)
-    return dict(sorted(learners.items()))
-
-
-def common_learners(columns: Schema) -> dict[str, Pipeline]:
-    """Eighteen that people often use. With no ``columns``, those that take sparse rows."""
-    scaled = {
-        "logistic regression": LogisticRegression(max_iter=300),
-        "nearest neighbours": KNeighborsClassifier(weights="distance", algorithm="brute"),
-        "SVM": SVC(),
-        "SVM, C = 10": SVC(C=10),
-        "SVM, C = 100": SVC(C=100),
-        "random-feature SVM": RandomFeatureSVC(C=10, n_components=1024),
-        "budgeted SVM": BudgetedSVC(C=10, budget=1000),
-        "neural network": MLPClassifier(max_iter=150, learning_rate_init=0.003, tol=1e-3),
-    }
-    unscaled = {
-        "decision tree, pruned": DecisionTreeClassifier(ccp_alpha=0.002, min_samples_leaf=2),
-        "extra trees": ExtraTreesClassifier(n_jobs=1),
-        "extra trees, half the features": ExtraTreesClassifier(max_features=0.5, n_jobs=1),
-        "random forest": RandomForestClassifier(n_jobs=1),
-    }
-    boosters = {}
+    learners = {"histogram boosting, 20 rounds": boosting(columns, max_iter=20, learning_rate=0.3)}
     if columns:
+        # Each column, scaled or one-hot encoded, adds up to about 2 to a squared distance.
+        gamma = 1 / max(sum(ColumnCleaner(columns).widths()), 1)
         scaled |= {
             "linear discriminant": LinearDiscriminantAnalysis(solver="lsqr", shrinkage=1e-3),
             "quadratic discriminant": QuadraticDiscriminantAnalysis(reg_param=0.01),
-            "SVM, narrow": SVC(C=10, gamma=4 * natural_gamma(columns)),
-            "SVM, wide": SVC(C=10, gamma=natural_gamma(columns) / 8),
+            "SVM, narrow": SVC(C=10, gamma=4 * gamma),
+            "SVM, wide": SVC(C=10, gamma=gamma / 8),
         }
-        boosters = {
-            "histogram boosting": boosting(columns),
-            "histogram boosting, shallow": boosting(columns, max_depth=3),
-        }
-    candidates = {name: prepared(model, columns, scale=True) for name, model in scaled.items()}
-    candidates |= {name: prepared(model, columns) for name, model in unscaled.items()}
-    return dict(sorted((candidates | boosters).items()))
-
-
-def natural_gamma(columns: Schema) -> float:
-    """Each column, scaled or one-hot encoded, adds up to about 2 to a squared distance."""
-    return 1 / max(sum(ColumnCleaner(columns).widths()), 1)
+        learners["histogram boosting"] = boosting(columns)
+        learners["histogram boosting, shallow"] = boosting(columns, max_depth=3)
+    learners |= {name: prepared(model, columns, scale=True) for name, model in scaled.items()}
+    learners |= {name: prepared(model, columns) for name, model in unscaled.items()}
+    return dict(sorted(learners.items()))
 
 
 def boosting(columns: Schema, **settings: float) -> Pipeline:
