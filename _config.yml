@@ -102,3 +102,4 @@ sphinx:
     napoleon_custom_sections: [[Attributes, params_style]]
     nitpick_ignore_regex: [["py:class", "(pandas|numpy|sklearn|collections)\\..*"]]
     napoleon_use_rtype: false
+    napoleon_attr_annotations: false

@@ -216,8 +216,9 @@ def line_up(trial: Trial, past: Experience, past_rows: np.ndarray) -> list[Runne
 def strangers(runners: list[Runner], past: Experience) -> list[Runner]:
     """The ``runners`` that share their ``past`` with another, as configurations of a learner do."""
     _, kinds, counts = np.unique(past.a, axis=1, return_inverse=True, return_counts=True)
+    n_alike = counts[kinds.ravel()]  # NumPy 2.0.0 gives the kinds two axes
     shuffled = np.random.default_rng(0).permutation(len(runners))  # as time may end before they do
-    return [runners[m] for m in shuffled if counts[kinds[m]] > 1]
+    return [runners[m] for m in shuffled if n_alike[m] > 1]
 
 
 def set_the_bar(trial: Trial, runner: Runner, seconds: float) -> None:

@@ -199,6 +199,9 @@ def test_format_1_opens_whole(store):
 
 def test_a_study_that_an_earlier_version_finished_measures_nothing_again(store):
     shutil.copy(FIXTURES / "study-v1-finished.sqlite", store)
+    made_with = json.loads(read_study_runs(store)["environment"][0])["scikit-learn"]
+    if made_with != metadata.version("scikit-learn"):
+        pytest.skip(f"a store knows a learner by its arguments, here those of version {made_with}")
     names = ["clean", "dates", "spreadsheet-export", "repeated-rows", "notes"]
     tables = {name: read_table(CASES / f"{name}.csv") for name in names}
     sparse_rows = sparse.csr_matrix(np.c_[X, np.zeros((200, 600))])
