@@ -30,7 +30,7 @@ class Rule(NamedTuple):
 Count = Annotated[int, Rule("a whole number of at least 1", Integral, lambda n: n >= 1)]
 Whole = Annotated[int, Rule("a whole number of at least 0", Integral, lambda n: n >= 0)]
 Positive = Annotated[float, Rule("a finite number above 0", Real, lambda x: 0 < x < math.inf)]
-Size = Annotated[float, Rule("a finite number of at least 0", Real, lambda x: 0 <= x < math.inf)]
+NonNegative = Annotated[float, Rule("a finite number from 0", Real, lambda x: 0 <= x < math.inf)]
 Limit = Annotated[float, Rule("a number above 0", Real, lambda x: x > 0)]  # it may be infinite
 Share = Annotated[float, Rule("a number between 0 and 1", Real, lambda x: 0 < x < 1)]
 Probability = Annotated[float, Rule("a number from 0 to 1", Real, lambda x: 0 <= x <= 1)]

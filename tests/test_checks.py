@@ -7,7 +7,17 @@ from typing import Literal
 import numpy as np
 import pytest
 
-from lib.checks import Checked, Count, Limit, Positive, Probability, Share, Size, Whole, check
+from lib.checks import (
+    Checked,
+    Count,
+    Limit,
+    NonNegative,
+    Positive,
+    Probability,
+    Share,
+    Whole,
+    check,
+)
 
 NEVER = [np.nan, "1", True, None, [1], np.ones(2)]
 
@@ -18,7 +28,7 @@ NEVER = [np.nan, "1", True, None, [1], np.ones(2)]
         (Count, [1, np.int64(7)], [0, 2.0]),
         (Whole, [0, 7], [-1, 0.5]),
         (Positive, [1, 1e-9, np.float32(2)], [0, np.inf]),
-        (Size, [0, 0.5], [-1e-9, np.inf]),
+        (NonNegative, [0, 0.5], [-1e-9, np.inf]),
         (Limit, [0.5, np.inf], [0]),
         (Share, [0.5], [0, 1]),
         (Probability, [0, 1], [-0.1, 1.1]),

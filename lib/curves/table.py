@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from lib.checks import Size, check, check_has_columns, check_known, check_type
+from lib.checks import NonNegative, check, check_has_columns, check_known, check_type
 
 REQUIRED_COLUMNS = ("dataset", "learner", "size", "score")
 OPTIONAL_COLUMNS = ("time", "run", "family")
@@ -99,7 +99,7 @@ class Curves:
         if feature_costs is not None:
             self.feature_costs = {str(name): cost for name, cost in dict(feature_costs).items()}
         for name, cost in self.feature_costs.items():
-            check(f"feature_costs of {name!r}", cost, Size)
+            check(f"feature_costs of {name!r}", cost, NonNegative)
 
     def __repr__(self) -> str:
         note = "" if self.timed else ", no times"

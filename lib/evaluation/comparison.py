@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from lib.checks import Size, check, check_choice, check_known, check_selector, warn_of
+from lib.checks import NonNegative, check, check_choice, check_known, check_selector, warn_of
 from lib.curves import Curves, Selector
 from lib.curves.table import check_curves
 from lib.evaluation.latex import latex_table
@@ -256,7 +256,7 @@ def compare(
     for name, selector in selectors.items():
         check_selector(repr(name), selector)
     check_curves("curves", curves)
-    check("tolerance", tolerance, Size)
+    check("tolerance", tolerance, NonNegative)
     groups = pd.Series(
         curves.families if leave_out == "family" else curves.datasets, curves.datasets
     )

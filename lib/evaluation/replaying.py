@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
-from lib.checks import Size, check, check_choice, check_selector
+from lib.checks import NonNegative, check, check_choice, check_selector
 from lib.curves import Curves, Measurement, ReplayTrial, Selector
 from lib.curves.table import check_curves
 from lib.evaluation.losses import (
@@ -142,7 +142,7 @@ class Replay:
         }
 
     def _times_to(self, tolerance: float, charge_startup: bool) -> pd.Series:
-        check("tolerance", tolerance, Size)
+        check("tolerance", tolerance, NonNegative)
         curves = self.loss_time_curves(charge_startup=charge_startup)
         return pd.Series([curve.time_to(tolerance) for curve in curves], self.curves.datasets)
 
@@ -276,7 +276,7 @@ def oracle_speedups(curves: Curves, tolerance: float = 0.01) -> pd.Series:
 
     The oracle evaluates only the cheapest learner that is within ``tolerance`` of the best.
     """
-    check("tolerance", tolerance, Size)
+    check("tolerance", tolerance, NonNegative)
     _check_full_scores(curves)
     scores, times = curves.full()
     within = np.nanmax(scores, axis=1, keepdims=True) - scores <= tolerance + ROUNDING

@@ -12,7 +12,7 @@ from typing import Annotated
 
 import numpy as np
 
-from lib.checks import Checked, Count, Rule, Size
+from lib.checks import Checked, Count, NonNegative, Rule
 from lib.curves import Curves, Measurement, Trial, schedule
 from lib.curves.trial import check_arguments
 from lib.selection.equations import Root, a3r, merit
@@ -225,7 +225,7 @@ class LCCV(Checked):
     """
 
     r: Root | None = 32
-    margin: Size = 0.005
+    margin: NonNegative = 0.005
 
     def __call__(self, trial: Trial, prior: Curves) -> None:
         """Test or prune each learner of ``trial``, in the order that ``prior`` suggests."""

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lib.checks import Positive, Size, check, check_fields
+from lib.checks import NonNegative, Positive, check, check_fields
 from lib.labels import accuracy, checked_weights, find_classes, label_array, matched_labels
 from lib.svm.kernels import Rows
 from lib.svm.loops.compiler import say_once_if_uncompiled, stop_deferring
@@ -75,7 +75,7 @@ def class_weights(
     if not isinstance(given, dict):
         raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {given!r}.")
     for name, weight in given.items():
-        check(f"class_weight[{name!r}]", weight, Size)
+        check(f"class_weight[{name!r}]", weight, NonNegative)
         # A fold may lack a class, so a spare key is a mistake only if a class is left out.
         if name not in names and not set(names) <= set(given):
             raise ValueError(f"class_weight names {name!r}, which is not among {names}.")
@@ -197,7 +197,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator, ABC):
         elif classes is not None and set(label_array(classes)) != set(self.classes_):
             raise ValueError(f"classes differs from {self.classes_.tolist()}, given at first.")
         check_fields(self)
-        if self.class_weight == "balanced":
+        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
             raise ValueError("class_weight='balanced' needs all the rows. Give partial_fit a dict.")
         y, rows = label_array(y), self._checked_rows(X, reset=is_first)
         labels = _positions(y, rows, self.classes_)

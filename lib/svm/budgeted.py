@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from lib.checks import Count, Positive, Size, check_choice
+from lib.checks import Count, NonNegative, Positive, check_choice
 from lib.memory import check_memory
 from lib.svm.base import ClassWeight, Gamma, KernelClassifier, Problem, Seed, generator
 from lib.svm.kernels import (
@@ -85,7 +85,7 @@ class BudgetedSVC(KernelClassifier):
     gamma: Gamma = "scale"
     budget: Count | Literal["auto"] | None = "auto"
     maintenance: Literal["merge", "project", "remove"] = "merge"
-    delta: Size = 0.05
+    delta: NonNegative = 0.05
     epochs: Count | Literal["auto"] = "auto"
     random_state: Seed = None
     _: KW_ONLY

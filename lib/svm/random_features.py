@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
-from lib.checks import Count, Positive, Size, check_fields
+from lib.checks import Count, NonNegative, Positive, check_fields
 from lib.memory import check_memory
 from lib.svm.adagrad import AdaGrad, find_axes
 from lib.svm.base import ClassWeight, Gamma, KernelClassifier, Problem, Seed, generator, votes
@@ -116,7 +116,7 @@ class RandomFeatureSVC(KernelClassifier):
     random_state: Seed = None
     _: KW_ONLY
     class_weight: ClassWeight = None
-    cache_size: Size = 512
+    cache_size: NonNegative = 512
     tol: Positive = 1e-3
     max_iter: Count = 200
 

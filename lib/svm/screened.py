@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from lib.checks import Count, Positive, Size, check_fields
+from lib.checks import Count, NonNegative, Positive, check_fields
 from lib.labels import checked_weights
 from lib.svm.base import (
     ClassWeight,
@@ -93,7 +93,7 @@ class ScreenedSVC(KernelClassifier):
     random_state: Seed = 0
     _: KW_ONLY
     class_weight: ClassWeight = None
-    cache_size: Size = 512
+    cache_size: NonNegative = 512
     tol: Positive = 1e-3
     max_iter: Count | Literal[-1] = 10_000_000
     decision_function_shape: Literal["ovr", "ovo"] = "ovr"
