@@ -250,3 +250,21 @@ def test_from_a_file_the_page_gives_the_command_that_serves_it(browser):
         command = page.locator("#book-status pre").inner_text()
     assert "-m http.server" in command
     assert Path(command.partition("--directory ")[2].strip("'\"")) == HTML
+
+
+def test_saves_that_overlap_are_not_taken_for_another_tabs(running):
+    running.replace_with_code(f"'{'x' * 10**6}'")
+    running.page.wait_for_timeout(1000)  # closer times count as the same
+    running.page.evaluate(
+        """async () => {
+          const { context } = window.jupyterapp.shell.currentWidget;
+          const saves = [];
+          for (let i = 0; i < 20; i++) {
+            saves.push(context.save());
+            await new Promise((resolve) => setTimeout(resolve, 2));
+          }
+          Promise.all(saves).then(() => { window.allSaved = true; });
+        }"""
+    )
+    running.page.wait_for_function("window.allSaved || document.querySelector('.jp-Dialog')")
+    expect(running.page.locator(".jp-Dialog")).to_have_count(0)

@@ -100,6 +100,7 @@ function watch(kernel) {
   if (watched) {
     python = { began: now() };
   } else {
+    saveInTurn(panel().context);
     window.jupyterapp.commands.commandExecuted.connect((_, { id }) => {
       if (id.includes("interrupt") && watched.status === "busy") python.stopped ??= now();
     });
@@ -122,6 +123,13 @@ function watch(kernel) {
       python.error ??= { cell, name: msg.content.ename.replace(/^<class '(.*)'>$/, "$1") };
     }
   });
+}
+
+// Of two saves at once, the second would take the first for another tab's, and offer to revert.
+function saveInTurn(context) {
+  const save = context.save.bind(context);
+  let last = Promise.resolve();
+  context.save = () => (last = last.then(save, save));
 }
 
 async function startPython(kernel, own) {
