@@ -15,8 +15,6 @@ MEASURES = {"speedup": "speed-up", "area": "area", "top1-loss": "top-1 loss"}
 THRESHOLD = "predict the second of two sorted classes from this probability"
 JSON = "--json", "print the result as JSON"
 ENCODING = "--encoding NAME", "of a text file, such as cp1250 (default: detected)"
-
-
 SCHEDULER = "--scheduler ADDRESS", "run the fits on the Dask cluster at tcp://HOST:PORT"
 
 

@@ -134,9 +134,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         numbers, codes = np.hsplit(X, [self.n_numbers])
         if not self.scale:
             return np.hstack([codes, numbers], dtype=np.float32)
-        z = ((self._tamed(numbers) - self.mean_) / self.spread_).clip(
-            -MOST_DEVIATIONS, MOST_DEVIATIONS
-        )
+        z = (self._tamed(numbers) - self.mean_) / self.spread_
+        z = z.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
         flags = [
             column[:, None] == common
             for column, common in zip(codes.T, self.indicated_, strict=True)

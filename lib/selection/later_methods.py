@@ -185,9 +185,9 @@ class SuccessiveHalving(RankingSelector, Checked):
 
     def _sizes(self, n_rows: int) -> list[int]:
         powers_of_two = schedule(n_rows)[:-1:2]
-        return [size for size in powers_of_two if size >= self.min_size][
-            :: int(math.log2(self.factor))
-        ]
+        large_enough = [size for size in powers_of_two if size >= self.min_size]
+        doublings = int(math.log2(self.factor))
+        return large_enough[::doublings]
 
 
 def optimistic_score(before: Measurement, last: Measurement, n_rows: int, margin: float) -> float:

@@ -103,9 +103,8 @@ def _positions(y: np.ndarray, rows: Rows, classes: np.ndarray) -> np.ndarray:
     check_consistent_length(rows, y)
     labels = pd.Index(classes).get_indexer(y)
     if (labels < 0).any():
-        raise ValueError(
-            f"The label {y[labels < 0].tolist()[0]!r} is not among {classes.tolist()}."
-        )
+        unknown = y[labels < 0].tolist()[0]
+        raise ValueError(f"The label {unknown!r} is not among {classes.tolist()}.")
     return labels
 
 

@@ -126,9 +126,8 @@ class PairSolver:
         """Random samples of both classes, each within the next, up to all the rows."""
         rng = np.random.default_rng(self.settings.seed)
         classes = [rng.permutation(np.flatnonzero(self.signs == sign)) for sign in (-1, 1)]
-        for stage in range(
-            math.ceil(math.log(len(self.signs) / FIRST_SAMPLE, SAMPLE_RATIO)), -1, -1
-        ):
+        n_stages = math.ceil(math.log(len(self.signs) / FIRST_SAMPLE, SAMPLE_RATIO))
+        for stage in range(n_stages, -1, -1):
             parts = [rows[: math.ceil(len(rows) / SAMPLE_RATIO**stage)] for rows in classes]
             yield np.sort(np.concatenate(parts))
 
