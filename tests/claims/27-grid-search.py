@@ -117,7 +117,7 @@ assert few["score"].min() < 0.78
 # %% after 7ed7a382
 for stream in load_record("svm_stream")["results"].values():
     early, late = stream["100000"], stream["1000000"]
-    assert 6 < late["seconds"] / early["seconds"] < 13 and late["peak_mb"] < 1.05 * early["peak_mb"]
+    assert 7 < late["seconds"] / early["seconds"] < 13 and late["peak_mb"] < 1.05 * early["peak_mb"]
 
 # %% after pencil-4
 orders = np.random.default_rng(0).random((100_000, 49)).argsort(axis=1)

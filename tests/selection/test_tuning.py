@@ -142,10 +142,18 @@ def test_bad_arguments_are_named(selector, message):
         log_of(selector)
 
 
-@pytest.mark.parametrize("setting", [{"factor": 3}, {"random_state": -1}, {"min_size": True}])
-def test_a_bad_setting_is_named_at_once(setting):
-    with pytest.raises(ValueError, match=f"{next(iter(setting))} must be"):
-        Hyperband(**setting)
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Hyperband(factor=3), "factor must be a power of two from 2, not 3"),
+        (lambda: Hyperband(random_state=-1), "random_state must be"),
+        (lambda: Hyperband(min_size=True), "min_size must be"),
+        (lambda: BayesianOptimisation(SETTINGS, per_second="yes"), "per_second must be"),
+    ],
+)
+def test_a_bad_setting_is_named_at_once(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # naive Bayes is poor on this table
